@@ -16,8 +16,9 @@ from scipy import sparse
 
 from sktopic.text.document import Document
 
-# Column names that settle the matter, the more telling group first.
-_TEXT_NAMES = ({"text", "texts"}, {"content", "body", "document", "documents", "doc"})
+# Names that decide between columns of similar prose.
+_TEXT_NAMES = {"texts", "content", "body", "document", "documents", "doc"}
+# The more telling group comes first.
 _TIME_NAMES = (
     {"time", "date", "datetime", "timestamp", "dates", "times", "timestamps"},
     {"published", "pubdate", "created", "posted"},
@@ -54,8 +55,12 @@ def as_documents(data: Any, text: Hashable = None, time: Hashable = None) -> lis
     ids = data.index.tolist() if isinstance(data, pd.Series | pd.DataFrame) else None
     if isinstance(data, pd.DataFrame) or nw.dependencies.is_into_dataframe(data):
         columns = _Columns(data)
-        values = columns.values(columns.find_text() if text is None else text)
-        times = columns.find_times() if time is None else columns.values(time)
+        text_name, time_name = columns.find(text, time)
+        values = columns.values(text_name)
+        if isinstance(time_name, AmbiguousTime):
+            times = [time_name] * len(values)
+        else:
+            times = None if time_name is None else columns.values(time_name)
     else:
         values, times = _as_list(data), None
     if times is None and ids is not None and isinstance(data.index, pd.DatetimeIndex | pd.PeriodIndex):
@@ -83,6 +88,14 @@ def as_documents(data: Any, text: Hashable = None, time: Hashable = None) -> lis
             f"The text is missing in {name_rows(missing)}; each counts as an empty document.", stacklevel=2
         )
     return documents
+
+
+def find_columns(frame: Any, text: Hashable = None, time: Hashable = None) -> tuple[Hashable, Hashable]:
+    """Name the text and time columns that :func:`as_documents` would read.
+
+    The second is None if the frame has no time, and an ``AmbiguousTime`` if it has several.
+    """
+    return _Columns(frame).find(text, time)
 
 
 class AmbiguousTime(tuple):
@@ -163,12 +176,15 @@ class _Columns:
     def named(self, words: set[str]) -> list[Hashable]:
         return [name for name in self.names if str(name).strip().lower() in words]
 
+    def find(self, text: Hashable, time: Hashable) -> tuple[Hashable, Hashable]:
+        text = self.find_text() if text is None else text
+        return text, self.find_time(text) if time is None else time
+
     def find_text(self) -> Hashable:
         if len(self.names) == 1:
             return self.names[0]
-        for group in _TEXT_NAMES[:1]:
-            if len(named := self.named(group)) == 1:
-                return named[0]
+        if len(named := self.named({"text"})) == 1:
+            return named[0]
         sizes = {}
         for name in self.names:
             texts = [value.text if isinstance(value, Document) else value for value in self.sample(name)]
@@ -178,22 +194,22 @@ class _Columns:
             raise ValueError(f"None of the columns {self.names} holds text. Name the text column with text=.")
         longest = max(sizes.values())
         candidates = [name for name, size in sizes.items() if size * _PROSE_RATIO >= longest]
-        named = [name for name in self.named(_TEXT_NAMES[1]) if name in candidates]
+        named = [name for name in self.named(_TEXT_NAMES) if name in candidates]
         if len(named) == 1 or len(candidates) == 1:
             return (named or candidates)[0]
         raise ValueError(
             f"The text could be in any of the columns {candidates}. Name one, as in text={candidates[0]!r}."
         )
 
-    def find_times(self) -> list | None:
+    def find_time(self, text: Hashable) -> Hashable:
         candidates = self.named(_TIME_NAMES[0])
         if len(candidates) != 1:
-            dated = [name for name in self.names if _holds_dates(self.sample(name))]
+            dated = [name for name in self.names if name != text and _holds_dates(self.sample(name))]
             named = next(filter(None, map(self.named, _TIME_NAMES)), [])
             candidates = [name for name in named if name in dated] or dated or named
         if len(candidates) > 1:
-            return [AmbiguousTime(candidates)] * len(self.frame)
-        return self.values(candidates[0]) if candidates else None
+            return AmbiguousTime(candidates)
+        return candidates[0] if candidates else None
 
 
 # Words between spaces, which leaves out links and ids; in Chinese and Japanese, pairs of characters.

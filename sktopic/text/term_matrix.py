@@ -1,6 +1,6 @@
 """A sparse matrix of counts that remembers its terms, and its rows' ids, times and token order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -40,9 +40,35 @@ class TokenOrder:
 
     def renumber(self, new_columns: NDArray[np.integer]) -> "TokenOrder":
         """Move column ``j`` to ``new_columns[j]``, dropping its tokens where that is negative."""
-        columns = new_columns.astype(np.int32, copy=False)[self.columns]
+        return self.without_negatives(new_columns.astype(np.int32, copy=False)[self.columns], self.offsets)
+
+    @classmethod
+    def without_negatives(cls, columns: NDArray[np.int32], offsets: NDArray[np.int64]) -> "TokenOrder":
+        """Build an order from one in which a negative column marks a token to leave out."""
         kept = np.flatnonzero(columns >= 0)
-        return TokenOrder(columns[kept], np.searchsorted(kept, self.offsets))
+        return cls(columns[kept], np.searchsorted(kept, offsets))
+
+    @classmethod
+    def concatenate(cls, orders: Sequence["TokenOrder"]) -> "TokenOrder":
+        """Put the rows of several orders one after another."""
+        if len(orders) == 1:
+            return orders[0]
+        lengths = np.concatenate([np.diff(order.offsets) for order in orders])
+        return cls(np.concatenate([order.columns for order in orders]), offsets_of(lengths))
+
+    def to_counts(self, n_columns: int) -> sparse.csr_matrix:
+        """Count each row's tokens."""
+        # One sort of all the cells is several times quicker than SciPy's sort of each row.
+        row_starts = np.arange(len(self.offsets), dtype=np.int64) * n_columns
+        cells = np.repeat(row_starts[:-1], self.offsets[1:] - self.offsets[:-1]) + self.columns
+        cells.sort()
+        edges = np.ones(len(cells) + 1, dtype=bool)
+        edges[1:-1] = cells[1:] != cells[:-1]
+        runs = np.flatnonzero(edges)
+        cells = cells[runs[:-1]]
+        counts = (runs[1:] - runs[:-1]).astype(np.int32)
+        parts = counts, (cells % n_columns).astype(np.int32), np.searchsorted(cells, row_starts)
+        return sparse.csr_matrix(parts, shape=(len(self), n_columns))
 
 
 def offsets_of(lengths: Any) -> NDArray[np.int64]:

@@ -7,8 +7,8 @@ A token is a run of letters, digits and the marks that combine with them, in any
 - A possessive and an elided article are split off: ``Canada's`` gives ``Canada`` and ``s``, and
   ``l'Union`` gives ``l`` and ``Union``.
 - Hyphens, full stops and all other punctuation separate tokens and belong to none.
-- In scripts written without spaces (Han, Hiragana, Thai, Lao, Khmer, Burmese) each character is a
-  token, so that a name can be matched anywhere. A run of Katakana is one token.
+- Chinese, Japanese, Thai, Lao, Khmer and Burmese, which are written without spaces, are cut into words
+  by ICU's dictionaries.
 """
 
 import re
@@ -20,15 +20,13 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-KATAKANA = r"\p{Katakana}ーｰﾞﾟ"
+_UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰﾞﾟ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 
 # Character classes. Everything from _WORD up is part of a token.
-_OTHER, _JOINER, _WORD, _MARK, _KATAKANA, _UNSPACED = range(6)
+_OTHER, _JOINER, _WORD, _MARK, _UNSPACED = range(5)
 _CLASS_PATTERNS = {
     _WORD: r"[\p{L}\p{Nd}\p{Nl}]+",
-    _UNSPACED: rf"[[{UNSPACED_SCRIPTS}]&&[\p{{L}}\p{{Nl}}]]+",
-    _KATAKANA: rf"[[{KATAKANA}]&&\p{{L}}]+",
+    _UNSPACED: rf"[[{_UNSPACED_SCRIPTS}]&&[\p{{L}}\p{{Nl}}]]+",
     _MARK: r"[[\p{Mn}\p{Mc}]--[\ufe00-\ufe0f]]+",
     _JOINER: r"['’_\u00ad\u200c\u200d]",
 }
@@ -87,14 +85,14 @@ def tokenize_batch(texts: Sequence[str]) -> Tokens:
     splits = _SPLITTING_APOSTROPHE.match
     inside[[at for at in joiners.tolist() if not splits(joined, at)]] = True
 
-    if highest < _KATAKANA:
+    if highest < _UNSPACED:
         edges = np.flatnonzero(inside[1:] != inside[:-1]) + 1
         starts, ends = edges[::2], edges[1::2]
-        blanked = np.where(inside, points, np.uint32(ord(" "))).astype("<u4", copy=False)
-        words = str(blanked.data, "utf-32-le").split()
+        words = _blank_all_but(inside, points).split()
     else:
         script = np.where(inside, np.maximum(classes, _WORD), _OTHER)
-        breaks = (script[1:] != script[:-1]) | ((script[1:] == _UNSPACED) & ~is_mark[1:])
+        breaks = script[1:] != script[:-1]
+        breaks[_dictionary_breaks(_blank_all_but(script == _UNSPACED, points)) - 1] = True
         starts = np.flatnonzero(breaks & inside[1:]) + 1
         ends = np.flatnonzero(breaks & inside[:-1]) + 1
         words = [joined[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
@@ -113,6 +111,17 @@ def batches(texts: Sequence[str], characters: int = _BATCH_CHARACTERS) -> Iterat
         if size >= characters or stop == len(texts):
             yield slice(start, stop)
             start, size = stop, 0
+
+
+def _blank_all_but(kept: NDArray[np.bool_], points: NDArray[np.uint32]) -> str:
+    return str(np.where(kept, points, np.uint32(ord(" "))).astype("<u4", copy=False).data, "utf-32-le")
+
+
+def _dictionary_breaks(text: str) -> NDArray[np.int64]:
+    """The offsets inside a text at which ICU ends a word or a run of spaces."""
+    from icu4py.breakers import WordBreaker
+
+    return np.cumsum([len(piece) for piece in WordBreaker(text, "und")])[:-1]
 
 
 @cache

@@ -1,0 +1,155 @@
+"""Read times as people have them, without guessing."""
+
+import datetime
+import re
+from numbers import Number
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sktopic.text.inputs import AmbiguousTime, name_rows
+from sktopic.text.term_matrix import object_array
+
+DATETIME = np.dtype("datetime64[us]")
+
+_NUMBER = re.compile(r"(?![12]\d{3}[01]\d[0-3]\d$)[-+]?\d+(\.\d*)?")  # but 20240131 is a date
+_ZONE = re.compile(
+    r"(\d:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?) ?"
+    r"(?:(?![AP]M)[A-Z]{1,5}|(?:GMT|UTC)?[-+]\d\d:?(?:\d\d)?)(?: \(\w+\))?$"
+)
+_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+# Without this the parser would fill in a missing year, and take "now" for a time.
+_HAS_YEAR = re.compile(r"\d{4}|\d\d?[-/. ]\w+[-/. ]\d\d(?![\d:])")
+_RFC_2822 = "%a, %d %b %Y %H:%M:%S"
+
+
+def parse_times(values: Any) -> np.ndarray:
+    """Turn times into an array of ``datetime64``, or of floats if all are plain numbers.
+
+    A time with a zone keeps its own clock, so that it stays on its own calendar day. A date such as
+    ``03/04/2021`` is read only if other rows prove which of day and month comes first.
+
+    Parameters
+    ----------
+    values : sequence
+        Datetimes, dates, pandas periods, ISO 8601 or RFC 2822 strings, years or plain numbers. Among
+        dates, a year stands for its first day.
+
+    Returns
+    -------
+    ndarray of shape (n_rows,)
+
+    Raises
+    ------
+    ValueError
+        If a time is missing, unreadable or ambiguous. The message names the rows, counted from 0.
+    """
+    if isinstance(getattr(values, "dtype", None), pd.DatetimeTZDtype):
+        values = pd.DatetimeIndex(values).tz_localize(None)
+    values = _as_array(values)
+    _refuse(pd.isna(values), None, "The time is missing in {rows}. Fill it in, or leave those rows out.")
+    if values.dtype.kind == "M":
+        return values.astype(DATETIME)
+    times = values.astype(np.float64) if values.dtype.kind in "iuf" else _parse_objects(values.astype(object))
+    _refuse(
+        ~np.isfinite(times),
+        values,
+        "The time cannot be read in {rows}. Write dates as 2024-01-31, "
+        "or convert them with pandas.to_datetime(times, format=...).",
+    )
+    return times
+
+
+def years_to_dates(years: np.ndarray) -> np.ndarray:
+    """The first day of each year, or NaT for a number that is no whole year of four digits."""
+    is_year = (years >= 1000) & (years <= 9999) & (np.floor(years) == years)
+    dates = (np.where(is_year, years, 0).astype(np.int64) - 1970).astype("datetime64[Y]").astype(DATETIME)
+    return np.where(is_year, dates, np.datetime64("NaT"))
+
+
+def _as_array(values: Any) -> np.ndarray:
+    if isinstance(values, str) or not np.iterable(values):
+        raise TypeError(f"Expected one time for each row, but got {values!r}. Put a single time in a list.")
+    if hasattr(values, "to_list") and getattr(values.dtype, "time_zone", None):
+        values = values.to_list()  # Polars would convert to UTC
+    array = np.asarray(values) if hasattr(values, "__array__") else object_array(list(values))
+    if array.ndim != 1 and array.shape[1:] != (1,):
+        raise ValueError(f"Expected one time for each row, but got an array of shape {array.shape}.")
+    return array.ravel()
+
+
+def _parse_objects(values: np.ndarray) -> np.ndarray:
+    """Parse each distinct value once. What cannot be read becomes NaN or NaT."""
+    if unclear := next((value for value in values if isinstance(value, AmbiguousTime)), None):
+        raise ValueError(
+            f"The time could be in any of the columns {list(unclear)}. "
+            f"Name one in the pipeline's first step, as in time={unclear[0]!r}."
+        )
+    index: dict[Any, int] = {}
+    rows = np.array([index.setdefault(_simplify(value), len(index)) for value in values], dtype=np.int64)
+    distinct = object_array(index)
+    numbers = np.array(
+        [value if isinstance(value, float) else np.nan for value in distinct], dtype=np.float64
+    )
+    is_text = np.array([isinstance(value, str) for value in distinct], dtype=bool)
+    is_date = np.array([isinstance(value, datetime.date | np.datetime64) for value in distinct], dtype=bool)
+    if not (is_text.any() or is_date.any()):
+        return numbers[rows]
+
+    day_first, ambiguous = _order_of_day_and_month(distinct)
+    _refuse(
+        ambiguous[rows],
+        values,
+        "Day and month are ambiguous in {rows}. Say which comes first by converting the column, "
+        "as in pandas.to_datetime(times, format='%d/%m/%Y').",
+    )
+    dates = years_to_dates(numbers)
+    dates[is_date] = pd.to_datetime(distinct[is_date], errors="coerce").to_numpy(DATETIME)
+    if day_first:
+        distinct[is_text] = [_DAY_AND_MONTH.sub(r"\3/\1/\4", text, count=1) for text in distinct[is_text]]
+    # The general parser reads RFC 2822 too, but thirty times slower.
+    for layout in (_RFC_2822, "mixed"):
+        unread = is_text & np.isnat(dates)
+        parsed = pd.to_datetime(distinct[unread], format=layout, errors="coerce", utc=True)
+        dates[unread] = parsed.tz_localize(None).to_numpy(DATETIME)
+    return dates[rows]
+
+
+def _simplify(value: Any) -> Any:
+    """A float, a date or string without a zone, or None for what can be no time."""
+    if isinstance(value, str):
+        text = value.strip()
+        if len(text) > 100:
+            return None
+        if _NUMBER.fullmatch(text):
+            return float(text)
+        return _ZONE.sub(r"\1", text) if _HAS_YEAR.search(text) else None
+    if isinstance(value, datetime.datetime):
+        return value if value.tzinfo is None else value.replace(tzinfo=None)
+    if isinstance(value, datetime.date | np.datetime64):
+        return value
+    if isinstance(value, pd.Period):
+        return value.start_time
+    if isinstance(value, Number) and not isinstance(value, bool | complex | np.timedelta64):
+        return float(value)  # type: ignore[arg-type]
+    return None
+
+
+def _order_of_day_and_month(values: np.ndarray) -> tuple[bool, np.ndarray]:
+    """Whether dates such as 13/04/2021 prove that the day is first, and which values stay ambiguous."""
+    fields = np.zeros((len(values), 3), dtype=np.int64)
+    for row, value in enumerate(values):
+        if isinstance(value, str) and (match := _DAY_AND_MONTH.search(value)):
+            fields[row] = match.group(1, 3, 4)
+    first, second, year = fields.T
+    # 13/04/21 proves nothing: its year may be first.
+    day_first, month_first = bool(((first > 12) & (year > 99)).any()), bool((second > 12).any())
+    if day_first != month_first and not (month_first and (first > 12).any()):
+        return day_first, np.zeros(len(values), dtype=bool)
+    return False, (first != second) & (second <= 12) & ((first <= 12) | (year <= 99))
+
+
+def _refuse(is_bad: np.ndarray, values: np.ndarray | None, message: str) -> None:
+    if is_bad.any():
+        raise ValueError(message.format(rows=name_rows(np.flatnonzero(is_bad).tolist(), values)))
