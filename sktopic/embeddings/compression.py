@@ -1,6 +1,7 @@
 """Opening a vector file as bytes, whatever it is compressed with."""
 
 import bz2
+import errno
 import gzip
 import io
 import lzma
@@ -49,8 +50,8 @@ def open_bytes(path: Path) -> Iterator[BinaryIO]:
         with io.BufferedReader(raw, buffer_size=1 << 16) as stream:
             yield stream
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError) as error:
-        # Only the system's own errors, such as a full disk, have a number.
-        if getattr(error, "errno", None):
+        # Only the system's own errors, such as a full disk, have a number. A damaged zip seeks wildly.
+        if getattr(error, "errno", None) not in (None, errno.EINVAL):
             raise
         raise ValueError(
             f"{path} is damaged, cut short, or not the {path.suffix} file that its name says ({error}). "

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from statistics import multimode
+from statistics import mode
 from typing import BinaryIO
 
 import numpy as np
@@ -58,15 +58,15 @@ class VectorFile:
         body = head[self.start :]
         lines = [line for line in body.split(b"\n", 32)[:32] if line.strip()]
         widths = [_count_values(line) for line in lines] or [0]
-        self.dimensions = int(header[2]) if header else min(multimode(widths))
+        self.dimensions = int(header[2]) if header else mode(widths)
         if not lines or not 0 < self.dimensions <= MAX_DIMENSIONS:
             raise ValueError(
                 f"{path} does not look like a vector file: it starts with {head[:40]!r}. Each line must be a "
                 f"key and 1 to {MAX_DIMENSIONS:,} numbers, separated by spaces. Pass a word2vec, GloVe, "
                 "fastText .vec or Wikipedia2Vec file."
             )
-        if min(widths) > self.dimensions:
-            raise self._broken(f"its first line promises {self.dimensions} values a row, not {min(widths)}")
+        if mode(widths) > self.dimensions:
+            raise self._broken(f"its first line promises {self.dimensions} values a row, not {mode(widths)}")
         self.binary = bool(header) and self.dimensions not in widths and _is_binary(body)
         self._separator = b"\t" if all(b"\t" in line.rstrip() for line in lines) else b" "
 
@@ -82,7 +82,8 @@ class VectorFile:
                     n_rows += 1
                     key, values = self._split(row)
                     yield key, values, end
-        if n_rows < self.promised_rows:
+        # Binary rows have no other check on their length, whereas adding a line to a text file is harmless.
+        if n_rows < self.promised_rows or (self.binary and n_rows > self.promised_rows):
             raise self._broken(
                 f"its first line promises {self.promised_rows:,} rows, but it has {n_rows:,}",
                 "If you shortened it on purpose, correct that line; otherwise download it again.",
@@ -120,6 +121,8 @@ class VectorFile:
         if not values or values.count(b" ") != self.dimensions - 1:
             # The key has spaces, or is one: only counting from the right tells where it ends.
             fields = row.rsplit(None, self.dimensions)
+            if b"\r" in fields[0].strip():
+                raise self._broken("its lines end in carriage returns", "Save it with LF or CRLF line ends.")
             if len(fields) + row[:1].isspace() <= self.dimensions:
                 raise self._broken(
                     f"the row of {key[:40].decode(errors='replace')!r} has {len(fields) - 1} values, "
