@@ -19,7 +19,7 @@ from sktopic.text.tokenizer import batches, tokenize_batch
 ACCENT_STRIPPERS = {"ascii": strip_accents_ascii, "unicode": strip_accents_unicode}
 
 # Lone characters, numbers, and numbers with an ending such as 1990s, 2nd or 20bn, but not 3d or 5g.
-_is_number_or_letter = re.compile(r".|[\d_]+|(?!\d[dgk]$)\d+[a-z]{1,2}").fullmatch
+_is_number_or_letter = re.compile(r".?|[\d_]+|(?!\d[dgk]$)\d+[a-z]{1,2}").fullmatch
 _is_punctuation = regex.compile(r"[\p{P}\s]*").fullmatch
 
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -89,6 +91,16 @@ def object_array(values: Any) -> NDArray[np.object_]:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
+def _compact_array(values: list) -> np.ndarray:
+    """An array of row labels or times, of a native type where that loses nothing: it pickles far faster."""
+    types = set(map(type, values))
+    if types in ({int}, {float}):
+        return np.array(values)
+    if types in ({pd.Timestamp}, {datetime}) and all(value.tzinfo is None for value in values):
+        return pd.DatetimeIndex(values).to_numpy()
+    return object_array(values)
+
+
 class TermMatrix(sparse.csr_matrix):
     """A SciPy CSR matrix of documents by terms that also carries what its rows and columns mean.
 
@@ -138,7 +150,7 @@ class TermMatrix(sparse.csr_matrix):
             if name == "terms":
                 values = np.asarray(values, dtype=object)
             elif not isinstance(values, np.ndarray | TokenOrder):
-                values = object_array(values)
+                values = _compact_array(list(values))
             setattr(self, name, values)
 
     def __getitem__(self, key: Any) -> Any:
