@@ -1,5 +1,6 @@
 """Wikipedia2Vec's own model format, read without that package."""
 
+import mmap
 import shutil
 import tempfile
 import weakref
@@ -76,10 +77,18 @@ class Wikipedia2VecModel:
                 "again, or, if it holds other vectors, load it yourself and pass the object."
             ) from error
 
+    def copy_rows(self, start: int, stop: int) -> np.ndarray:
+        """Some rows, read so that a pass over a mapped file does not leave all of it in memory."""
+        rows, mapping = self.vectors[start:stop].copy(), getattr(self.vectors.base, "base", None)
+        if isinstance(mapping, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            mapping.madvise(mmap.MADV_DONTNEED)
+        return rows
+
     def lookup_vectors(self, terms: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         return take_rows(self.vectors, np.array([self._row(term) for term in terms], dtype=np.int64))
 
     def _row(self, term: str) -> int:
+        term = term.encode(errors="replace").decode()  # The tries refuse a lone surrogate.
         name = term.replace("_", " ")
         if term.startswith(ENTITY_PREFIX):
             return self._entity_row(name.removeprefix(ENTITY_PREFIX))
