@@ -21,7 +21,7 @@ from scipy import sparse
 
 from sktopic.models.chain import FittedChain, unwrap
 from sktopic.text import ENTITY_PREFIX, Document, as_documents
-from sktopic.text.analysis import Analyzer, normalize
+from sktopic.text.analysis import Analyzer, entity_term, normalize
 from sktopic.text.document import disjoint_mentions
 from sktopic.text.tokenizer import batches, tokenize, tokenize_batch
 
@@ -128,7 +128,7 @@ def _vectorize(chain: FittedChain, documents: list[Document]) -> tuple[Any, Coun
         linked = data if isinstance(data, list) else linked
         data = step.transform(data)
     return data, Counter(
-        (ENTITY_PREFIX + entity.replace(" ", "_"), document.text[start:end])
+        (entity_term(entity), document.text[start:end])
         for document in linked
         if isinstance(document, Document)
         for start, end, entity, _ in disjoint_mentions(document.mentions)

@@ -1,9 +1,7 @@
 """Read the corpus that coherence is measured on, in whatever form it comes."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain as concatenated
 from typing import Any
 
 import numpy as np
@@ -11,8 +9,7 @@ from scipy import sparse
 
 from sktopic.models.chain import FittedChain
 from sktopic.text import ENTITY_PREFIX, TokenOrder, as_documents, tokenize
-from sktopic.text.analysis import Analyzer, normalize
-from sktopic.text.term_matrix import offsets_of
+from sktopic.text.analysis import Analyzer, normalize, number_token_lists
 
 
 @dataclass(frozen=True)
@@ -77,16 +74,8 @@ def _from_matrix(matrix: Any, chain: FittedChain | None, terms: Any) -> Referenc
 
 
 def _from_tokens(texts: Sequence[Sequence[str]]) -> Reference:
-    numbers: defaultdict[str, int] = defaultdict()
-    numbers.default_factory = numbers.__len__
-    columns = np.fromiter(map(numbers.__getitem__, concatenated.from_iterable(texts)), dtype=np.int32)
-    if numbers and not isinstance(first := next(iter(numbers)), str):
-        raise TypeError(
-            f"Token lists must hold strings, not {first!r}. Pass the texts, or a matrix with terms=."
-        )
-    return Reference(
-        dict(numbers), len(numbers), TokenOrder(columns, offsets_of([len(text) for text in texts]))
-    )
+    terms, order = number_token_lists(texts)
+    return Reference(_numbered(terms), len(terms), order)
 
 
 def _from_documents(corpus: Any, wanted: set[str]) -> Reference:

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from array import array
 from collections import defaultdict
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import count
 
 import numpy as np
 import regex
@@ -14,7 +15,7 @@ from sklearn.feature_extraction.text import strip_accents_ascii, strip_accents_u
 
 from sktopic.text.document import ENTITY_PREFIX, Document, disjoint_mentions
 from sktopic.text.term_matrix import TokenOrder, offsets_of, spans
-from sktopic.text.tokenizer import batches, tokenize_batch
+from sktopic.text.tokenizer import number_tokens
 
 ACCENT_STRIPPERS = {"ascii": strip_accents_ascii, "unicode": strip_accents_unicode}
 
@@ -50,13 +51,13 @@ class Analysis:
 
     terms: list[str]
     words: TokenOrder
-    names: NDArray[np.int32]
+    names: NDArray[np.int64]
     starts: NDArray[np.int64]
     lengths: NDArray[np.int64]
 
     def name_terms(self) -> list[str]:
         """The distinct terms of the mentions."""
-        return [self.terms[name] for name in np.unique(self.names).tolist()]
+        return [self.terms[name] for name in np.flatnonzero(np.bincount(self.names)).tolist()]
 
     def join_names(self, kept: Container[str] | None) -> TokenOrder:
         """Put each kept name (all, if None) in place of its words. Other names stay as their words."""
@@ -88,54 +89,68 @@ class Analyzer:
         text = normalize(text, self.lowercase)
         return ACCENT_STRIPPERS[self.strip_accents](text) if self.strip_accents else text
 
-    def is_noise(self, term: str) -> bool:
-        """Whether a token is no word. A user's tokenizer is trusted on all but punctuation."""
-        return bool(_is_punctuation(term) if self.tokenizer else _is_number_or_letter(term))
+    def noise(self, terms: Iterable[str]) -> set[str]:
+        """The tokens that are no words. A user's tokenizer is trusted on all but punctuation."""
+        return set(filter(_is_punctuation if self.tokenizer else _is_number_or_letter, terms))
 
     def analyze(self, documents: Sequence[Document]) -> Analysis:
         """Tokenize documents."""
         pieces, first_pieces, name_pieces, entities = _cut_at_mentions(documents)
         if self.preprocessor is not None:
             pieces = list(map(self.preprocessor, pieces))
-        numbers: defaultdict[str, int] = defaultdict()
-        numbers.default_factory = numbers.__len__
-        columns, sizes = [np.empty(0, dtype=np.int32)], [np.empty(0, dtype=np.int64)]
-        for batch in batches(pieces):
-            words, batch_sizes = self._split(list(map(self.spell, pieces[batch])))
-            columns.append(np.fromiter(map(numbers.__getitem__, words), dtype=np.int32, count=len(words)))
-            sizes.append(batch_sizes)
-        tokens, size = np.concatenate(columns), np.concatenate(sizes)
-
-        # A name with no word in it, such as a gold link on a flag, still needs a place to stand.
-        if wordless := [piece for piece in name_pieces if not size[piece]]:
-            tokens = np.insert(tokens, offsets_of(size)[wordless], numbers[""])
-            size[wordless] = 1
-        offsets = offsets_of(size)
-        starts, lengths = offsets[name_pieces], size[name_pieces]
-        spellings = list(numbers)
-        names = [
-            numbers[
-                "_".join([spellings[word] for word in tokens[start : start + length].tolist()])
-                if entity is None
-                else ENTITY_PREFIX + entity.replace(" ", "_")
-            ]
-            for entity, start, length in zip(entities, starts.tolist(), lengths.tolist(), strict=True)
-        ]
-        # The bound method is a cycle that would keep every spelling alive until the next collection.
-        numbers.default_factory = None
-        order = TokenOrder(tokens, offsets[first_pieces])
-        return Analysis(list(numbers), order, np.array(names, dtype=np.int32), starts, lengths)
-
-    def _split(self, texts: list[str]) -> tuple[list[str], NDArray[np.int64]]:
-        """The words of all the texts, and how many each has."""
+        # Plain ASCII only needs lowering, and most pieces are short enough for a call to matter.
+        spell, lowers = self.spell, self.lowercase
+        pieces = [piece.lower() if lowers and piece.isascii() else spell(piece) for piece in pieces]
         if self.tokenizer is None:
-            tokens = tokenize_batch(texts)
-            return tokens.words, tokens.offsets[1:] - tokens.offsets[:-1]
-        split = [list(self.tokenizer(text)) if text else [] for text in texts]
-        words = list(chain.from_iterable(split))
-        if words and not isinstance(words[0], str):
-            raise TypeError(f"The tokenizer must give strings, but gave {words[0]!r}.")
-        return words, np.array([len(part) for part in split], dtype=np.int64)
+            terms, tokens, offsets = number_tokens(pieces)
+            words = TokenOrder(tokens, offsets)
+        else:
+            terms, words = number_token_lists(self.tokenizer(piece) if piece else () for piece in pieces)
+        if not entities:
+            nothing = np.empty(0, dtype=np.int64)
+            return Analysis(terms, words, nothing, nothing, nothing)
+
+        numbers = dict(zip(terms, range(len(terms)), strict=True))
+        tokens, sizes, mentions = words.columns, np.diff(words.offsets), np.array(name_pieces)
+        # A name with no word in it, such as a gold link on a flag, still needs a place to stand.
+        if len(wordless := mentions[sizes[mentions] == 0]):
+            tokens = np.insert(tokens, words.offsets[wordless], numbers.setdefault("", len(numbers)))
+            sizes[wordless] = 1
+        offsets, spellings = offsets_of(sizes), list(numbers)
+        # Names repeat, so each one's term is worked out once.
+        by_entity: dict[str, int] = {}
+        by_spelling: dict[str, int] = {}
+        names = []
+        for piece, entity in zip(name_pieces, entities, strict=True):
+            known, key = (by_spelling, pieces[piece]) if entity is None else (by_entity, entity)
+            if key not in known:
+                if entity is None:
+                    term = "_".join(
+                        [spellings[word] for word in tokens[offsets[piece] : offsets[piece + 1]].tolist()]
+                    )
+                else:
+                    term = entity_term(entity)
+                known[key] = numbers.setdefault(term, len(numbers))
+            names.append(known[key])
+        words = TokenOrder(tokens, offsets[first_pieces])
+        return Analysis(list(numbers), words, np.array(names), offsets[mentions], sizes[mentions])
+
+
+def entity_term(entity: str) -> str:
+    """The term that stands for a Wikipedia title."""
+    return ENTITY_PREFIX + entity.replace(" ", "_")
+
+
+def number_token_lists(texts: Iterable[Iterable[str]]) -> tuple[list[str], TokenOrder]:
+    """Number the distinct tokens of texts that are already cut, in order of appearance."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    columns, offsets = array("i"), [0]
+    for tokens in texts:
+        columns.extend(map(numbers.__getitem__, tokens))
+        offsets.append(len(columns))
+    if strange := [token for token in numbers if not isinstance(token, str)]:
+        raise TypeError(f"Tokens must be strings, but one is {strange[0]!r}.")
+    return list(numbers), TokenOrder(np.array(columns, dtype=np.int32), np.array(offsets, dtype=np.int64))
 
 
 def _cut_at_mentions(

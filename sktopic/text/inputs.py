@@ -25,6 +25,7 @@ _TIME_NAMES = (
     {"year"},
     {"period", "quarter", "month", "week", "day"},
 )
+_TIME_HINT = re.compile(r"(\b|_)(date|year|timestamp)$", re.IGNORECASE)
 _SAMPLE_SIZE = 200
 # Prose beside a name, a label or a headline has at least this many times its words.
 _PROSE_RATIO = 3
@@ -183,7 +184,7 @@ class _Columns:
     def find_text(self) -> Hashable:
         if len(self.names) == 1:
             return self.names[0]
-        if len(named := self.named({"text"})) == 1:
+        if len(set(named := self.named({"text"}))) == 1:
             return named[0]
         sizes = {}
         for name in self.names:
@@ -202,18 +203,20 @@ class _Columns:
         )
 
     def find_time(self, text: Hashable) -> Hashable:
-        candidates = self.named(_TIME_NAMES[0])
-        if len(candidates) != 1:
-            dated = [name for name in self.names if name != text and _holds_dates(self.sample(name))]
-            named = next(filter(None, map(self.named, _TIME_NAMES)), [])
-            candidates = [name for name in named if name in dated] or dated or named
+        def dated(names: list[Hashable]) -> list[Hashable]:
+            return [name for name in names if name != text and _holds_dates(self.sample(name))]
+
+        plain = self.named(_TIME_NAMES[0])
+        named = next(filter(None, map(self.named, _TIME_NAMES)), [])
+        hinted = [name for name in self.names if _TIME_HINT.search(str(name))]
+        candidates = dated(named) or plain + dated(self.names) or named or hinted
         if len(candidates) > 1:
             return AmbiguousTime(candidates)
         return candidates[0] if candidates else None
 
 
 # Words between spaces, which leaves out links and ids; in Chinese and Japanese, pairs of characters.
-_WORD = re.compile(r"(?<!\S)[^\W\d_]{2,30}[.,;:!?]?(?!\S)|[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{2}")
+_WORD = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u4e00-\u9fff]{2}|(?<!\S)[^\W\d_]{2,30}[.,;:!?]?(?!\S)")
 _DATE = re.compile(
     r"\s*(\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
     r"|(\w+, )?(\d\d?[ -][a-z]{3,9}|[a-z]{3,9} \d\d?),?[ -]\d{2,4})([T ,]+\d\d?:\d\d.{0,25})?\s*",

@@ -14,9 +14,10 @@ from sktopic.text.term_matrix import object_array
 DATETIME = np.dtype("datetime64[us]")
 
 _NUMBER = re.compile(r"(?![12]\d{3}[01]\d[0-3]\d$)[-+]?\d+(\.\d*)?")  # but 20240131 is a date
+_QUARTER = re.compile(r"[1-9]\d{3}-?Q[1-4]")
 _ZONE = re.compile(
     r"(\d:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AP]M)?) ?"
-    r"(?:(?![AP]M)[A-Z]{1,5}|(?:GMT|UTC)?[-+]\d\d:?(?:\d\d)?)(?: \(\w+\))?$"
+    r"(?:(?![AP]M)[A-Z]{1,5}|(?:GMT|UTC)?[-+]\d\d:?(?:\d\d)?)(?: \(\w+\))?(?=$| \d{4}$)"
 )
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 # Without this the parser would fill in a missing year, and take "now" for a time.
@@ -51,7 +52,7 @@ def parse_times(values: Any) -> np.ndarray:
     _refuse(pd.isna(values), None, "The time is missing in {rows}. Fill it in, or leave those rows out.")
     if values.dtype.kind == "M":
         return values.astype(DATETIME)
-    times = values.astype(np.float64) if values.dtype.kind in "iuf" else _parse_objects(values.astype(object))
+    times = values.astype(np.float64) if values.dtype.kind in "iuf" else _parse_objects(values)
     _refuse(
         ~np.isfinite(times),
         values,
@@ -124,6 +125,8 @@ def _simplify(value: Any) -> Any:
             return None
         if _NUMBER.fullmatch(text):
             return float(text)
+        if _QUARTER.fullmatch(text):
+            return pd.Period(text, "Q").start_time
         return _ZONE.sub(r"\1", text) if _HAS_YEAR.search(text) else None
     if isinstance(value, datetime.datetime):
         return value if value.tzinfo is None else value.replace(tzinfo=None)

@@ -275,8 +275,8 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
         self, analysis: Analysis, order: TokenOrder, stop_words: set[str], wanted: Collection[str] = ()
     ) -> tuple[list[str], TokenOrder]:
         """Drop stop words and noise, unless they are wanted, and add n-grams."""
-        is_noise = self._analyzer.is_noise
-        dropped = [term in stop_words or (is_noise(term) and term not in wanted) for term in analysis.terms]
+        unwanted = stop_words | {term for term in self._analyzer.noise(analysis.terms) if term not in wanted}
+        dropped = np.fromiter(map(unwanted.__contains__, analysis.terms), dtype=bool)
         order = order.renumber(np.where(dropped, -1, np.arange(len(dropped))))
         least, most = self.ngram_range
         return (analysis.terms, order) if most == 1 else add_ngrams(analysis.terms, order, least, most)

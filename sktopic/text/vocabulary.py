@@ -1,9 +1,9 @@
 """Count terms over the parts of a corpus, and choose a vocabulary by their frequencies."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, count
 from numbers import Integral
 
 import numpy as np
@@ -24,23 +24,22 @@ class Frequencies:
 
 def count_terms(parts: Iterable[tuple[list[str], TokenOrder]], capacity: int | None) -> Frequencies:
     """Add up the parts of a corpus, forgetting the rarest terms whenever there are more than ``capacity``."""
-    documents: Counter[str] = Counter()
-    tokens: Counter[str] = Counter()
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    counts = np.zeros((0, 2), dtype=np.int64)
     n_documents = 0
     for terms, order in parts:
         n_documents += len(order)
-        totals = np.bincount(order.columns, minlength=len(terms))
-        used = list(compress(terms, totals.tolist()))
-        spread = np.bincount(order.to_counts(len(terms)).indices, minlength=len(terms))
-        documents.update(dict(zip(used, spread[totals > 0].tolist(), strict=True)))
-        tokens.update(dict(zip(used, totals[totals > 0].tolist(), strict=True)))
-        if capacity is not None and len(documents) > capacity:
-            documents = Counter(dict(documents.most_common(capacity // 2)))
-            tokens = Counter({term: tokens[term] for term in documents})
-    columns = (
-        np.fromiter(counter.values(), dtype=np.int64, count=len(counter)) for counter in (documents, tokens)
-    )
-    return Frequencies(object_array(documents), next(columns), next(columns), n_documents)
+        occurrences = order.to_counts(len(terms)).indices, order.columns
+        new = np.column_stack([np.bincount(columns, minlength=len(terms)) for columns in occurrences])
+        used = new[:, 0] > 0
+        rows = np.fromiter(map(numbers.__getitem__, compress(terms, used.tolist())), dtype=np.int64)
+        counts = np.pad(counts, ((0, len(numbers) - len(counts)), (0, 0)))
+        np.add.at(counts, rows, new[used])
+        if capacity is not None and len(numbers) > capacity:
+            kept = np.argsort(-counts[:, 0], kind="stable")[: capacity // 2]
+            numbers = defaultdict(count(len(kept)).__next__, zip(object_array(numbers)[kept], count()))
+            counts = counts[kept]
+    return Frequencies(object_array(numbers), counts[:, 0], counts[:, 1], n_documents)
 
 
 def document_limits(found: Frequencies, min_df: float | str, max_df: float) -> tuple[int, int]:

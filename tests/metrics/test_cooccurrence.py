@@ -87,7 +87,7 @@ def test_entities_are_matched_in_linked_documents():
         ([[("wheat", 0.1), ("corn", 0.1)]], ["wheat"], {}, "without their weights"),
         ([["aa", "bb"]], np.eye(2), {}, "terms="),
         ([["aa", "bb"]], np.eye(2), {"terms": ["aa", "bb"], "window": 10}, "order of the tokens"),
-        ([["aa", "bb"]], [[(0, 1)]], {}, "must hold strings"),
+        ([["aa", "bb"]], [[(0, 1)]], {}, "must be strings"),
         ([["aa", "bb"]], [], {}, "no documents"),
         ([["aa", "bb"]], ["aa"], {"measure": "uci"}, "measure must be"),
         ([["aa", "bb"]], ["aa"], {"window": 1}, "window must be"),
