@@ -18,6 +18,7 @@ _HOMES = {
     "ETM": "models",
     "DynamicETM": "models",
     "ELDA": "models",
+    "fit_batches": "models",
     "save": "storage",
     "load": "storage",
     "write_report": "inspection",
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from sktopic.models import ELDA as ELDA
     from sktopic.models import ETM as ETM
     from sktopic.models import DynamicETM as DynamicETM
+    from sktopic.models import fit_batches as fit_batches
     from sktopic.storage import load as load
     from sktopic.storage import save as save
     from sktopic.text import Document as Document

@@ -1,0 +1,106 @@
+"""First topics, from clusters of documents."""
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from sktopic._core.corpus import Block, Census, Corpus
+from sktopic._core.sketch import Sketch
+from sktopic._core.tensors import as_tensor
+
+CANDIDATES_PER_CENTRE = 16
+TRIES_PER_CENTRE = 4
+ROUNDS = 4
+
+
+def cluster_counts(
+    corpus: Corpus,
+    census: Census,
+    sketch: Sketch,
+    anchors: Tensor,
+    n_clusters: int,
+    held_back: float,
+    rng: np.random.Generator,
+) -> Tensor:
+    """Cluster the documents by spherical k-means, and return each cluster's term counts, (V, n_clusters).
+
+    K-means tends to split one subject and join two others. So this finds twice too many clusters
+    and merges the closest. The first clusters stay near ``anchors``, (n_anchors, L), where those are not zero.
+    """
+    fraction = 2 * n_clusters * CANDIDATES_PER_CENTRE / census.n_documents
+    lots, candidates = map(torch.cat, corpus.total(_sample, sketch, fraction))
+    centres = _spread_centres(candidates[lots.argsort(stable=True)], anchors, 2 * n_clusters, rng)
+
+    def settle(sums: Tensor) -> Tensor:
+        centres = normalize(sums)
+        centres[: len(anchors)] += anchors
+        return normalize(centres)
+
+    for _ in range(ROUNDS):
+        sums = corpus.total(_sum_by_nearest, sketch, centres, held_back)
+        centres = settle(sums)
+    groups = merge_closest(sums, n_clusters, n_apart=len(anchors))
+    centres = settle(groups.T @ sums)
+    for _ in range(ROUNDS // 2):
+        centres = settle(corpus.total(_sum_by_nearest, sketch, centres, held_back))
+    return corpus.total(_count_by_nearest, sketch, centres, held_back)
+
+
+def merge_closest(sums: Tensor, n_groups: int, n_apart: int = 0) -> Tensor:
+    """Merge weighted directions, (n, L), always the pair whose sum loses least length.
+
+    Returns an (n, n_groups) membership matrix, with groups in the order of their first members.
+    The first ``n_apart`` rows are never merged with each other.
+    """
+    # Hundreds of tiny steps: NumPy's calls are cheaper than torch's, and need no round trip to a GPU.
+    products = (sums.double() @ sums.double().T).numpy(force=True)
+    members = np.eye(len(products), dtype=np.float32)
+    barred = np.where(np.tri(len(products), dtype=bool), np.inf, 0)
+    barred[:n_apart, :n_apart] = np.inf
+    for _ in range(len(products) - n_groups):
+        squares = products.diagonal().clip(0)
+        joined = np.sqrt((squares[:, None] + squares + 2 * products).clip(0))
+        loss = np.sqrt(squares)[:, None] + np.sqrt(squares) - joined + barred
+        kept, gone = divmod(int(loss.argmin()), len(loss))
+        products[kept] += products[gone]
+        products[:, kept] += products[:, gone]
+        members[:, kept] += members[:, gone]
+        members[:, gone], barred[gone], barred[:, gone] = 0, np.inf, np.inf
+    return as_tensor(members[:, members.any(0)], sums.device)
+
+
+def _spread_centres(candidates: Tensor, anchors: Tensor, n_centres: int, rng: np.random.Generator) -> Tensor:
+    """Greedy k-means++: of a few candidates far from all centres so far, take the most useful."""
+    points = torch.cat([anchors, candidates]).numpy(force=True)
+    chosen = list(range(len(anchors)))
+    distances = np.full(len(points), 2, np.float32)
+    for anchor in chosen:
+        distances = np.minimum(distances, 1 - points @ points[anchor])
+    for draws in rng.random((n_centres - len(anchors), TRIES_PER_CENTRE)):
+        reach = distances.clip(1e-9).cumsum(dtype=np.float64)
+        tries = reach.searchsorted(draws * reach[-1])
+        options = np.minimum(distances, 1 - np.einsum("tl,nl->tn", points[tries], points))
+        best = options.sum(1).argmin()
+        chosen.append(tries[best])
+        distances = options[best]
+    return as_tensor(points[chosen], candidates.device)
+
+
+def _sample(block: Block, sketch: Sketch, fraction: float) -> tuple[list[Tensor], list[Tensor]]:
+    chosen = (block.lots >= min(1 - fraction, block.lots.max().item())) & (block.lengths > 0)
+    return [block.lots[chosen]], [sketch.documents(block)[chosen]]
+
+
+def _membership(block: Block, sketch: Sketch, centres: Tensor, held_back: float) -> Tensor:
+    similarities = sketch.documents(block) @ centres.T
+    nearest = similarities.max(1, keepdim=True).indices
+    return similarities.zero_().scatter_(1, nearest, block.weights(held_back))
+
+
+def _sum_by_nearest(block: Block, sketch: Sketch, centres: Tensor, held_back: float) -> Tensor:
+    return _membership(block, sketch, centres, held_back).T @ sketch.documents(block)
+
+
+def _count_by_nearest(block: Block, sketch: Sketch, centres: Tensor, held_back: float) -> Tensor:
+    return block.counts.transposed_times(block.counts.values, _membership(block, sketch, centres, held_back))

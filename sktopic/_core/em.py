@@ -1,0 +1,178 @@
+"""Variational EM on the non-zero counts: the one solver behind ETM, ELDA and DynamicETM."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize
+
+from sktopic._core.background import separate_background
+from sktopic._core.calibration import calibrate, first_strength, fraction_to_hold_back
+from sktopic._core.clusters import cluster_counts
+from sktopic._core.corpus import Census, Corpus, forget
+from sktopic._core.drift import PeriodCounts
+from sktopic._core.expectation import Statistics, expect
+from sktopic._core.mixture import Mixture
+from sktopic._core.proportions import Prior
+from sktopic._core.repair import repaired
+from sktopic._core.sketch import learn_sketch
+from sktopic._core.tensors import add, shares
+from sktopic._core.topics import Embedding, smoothed, steered
+
+SKETCH_WIDTH = 64
+PASSES_WITHOUT_BACKGROUND = 2
+MAX_REPAIRS = 2
+ROUGH = 5
+"""How many times the tolerance will do, for a stage that another follows."""
+
+
+@dataclass
+class Settings:
+    n_topics: int
+    prior_type: type[Prior]
+    strength: float | None
+    """Of the embeddings, in tokens; None sets it from the data."""
+    background_share: float | None
+    seeds: list[list[int]]
+    max_iter: int
+    tol: float
+    report: Callable[[float], None]
+    """Called after each pass with the training perplexity."""
+
+
+@dataclass
+class Fit:
+    """A model, with all that is needed to go on fitting it."""
+
+    mixture: Mixture
+    embedding: Embedding
+    strength: float
+    statistics: Statistics
+    term_counts: Tensor
+    half: PeriodCounts | None = None
+    """With drift, the counts of half of the documents, by which its variances are chosen."""
+
+
+@dataclass
+class Solver:
+    """Runs passes over a corpus, and keeps ``fit`` up to date. It never edits a tensor that it was given."""
+
+    corpus: Corpus
+    settings: Settings
+    fit: Fit
+    held_back: float = 0.0
+    past: Statistics | None = None
+    """From documents that are no longer at hand."""
+    history: list[dict[str, float]] = field(default_factory=list)
+    converged: bool = False
+
+    def run(self, tolerance: float, max_passes: float = math.inf, reserve: int = 0) -> None:
+        """Pass over the corpus until the log-likelihood per token gains less than ``tolerance``.
+
+        ``reserve`` passes of the allowance are left for later stages.
+        """
+        previous, self.converged = -math.inf, False
+        for _ in range(int(min(max_passes, self.settings.max_iter - reserve - len(self.history)))):
+            statistics, log_likelihood = self.corpus.total(expect, self.fit.mixture, self.held_back)
+            current = log_likelihood / float(statistics.counts.sum())
+            self.maximise(add(self.past, statistics))
+            self.history.append({"perplexity": math.exp(-current)})
+            self.settings.report(math.exp(-current))
+            if current - previous < tolerance:
+                self.converged = True
+                return
+            previous = current
+
+    def maximise(self, statistics: Statistics, n_steps: int = 1) -> None:
+        """The M step."""
+        fit = self.fit
+        counts = steered(statistics.counts, self.settings.seeds)
+        # Embeddings that speak alone must follow the counts more closely than a mere prior.
+        embedding = fit.embedding.improved(counts, n_steps * (3 if math.isinf(fit.strength) else 1))
+        mean = shares(statistics.proportions + 1, 0)[None]
+        topics = smoothed(counts, embedding.topics, fit.strength)
+        mixture = Mixture(topics, fit.mixture.prior.refitted(mean, statistics.prior_moments))
+        self.fit = replace(fit, mixture=mixture, embedding=embedding, statistics=statistics)
+
+    def replace_counts(self, counts: Tensor, **prior: float) -> None:
+        """Take an M step on counts that were rearranged by hand, with these changes to the prior."""
+        mixture = replace(self.fit.mixture, prior=replace(self.fit.mixture.prior, **prior))
+        self.fit = replace(self.fit, mixture=mixture)
+        self.maximise(replace(self.fit.statistics, counts=counts), n_steps=2)
+
+
+def fit_topics(
+    corpus: Corpus,
+    census: Census,
+    settings: Settings,
+    term_vectors: Callable[[Tensor], Tensor],
+    rng: np.random.Generator,
+) -> Solver:
+    """Fit static topics roughly, set their priors, and return the solver for the last passes.
+
+    ``term_vectors`` is given the vectors learned from the corpus, and returns those to use.
+    """
+    solver = _start(corpus, census, settings, term_vectors, rng)
+    solver.run(-math.inf, PASSES_WITHOUT_BACKGROUND, reserve=1)
+    counts, share = separate_background(solver.fit.statistics.counts, settings.background_share)
+    solver.replace_counts(counts, background_share=share)
+    solver.run(ROUGH * settings.tol, reserve=1)
+
+    for _ in range(MAX_REPAIRS):
+        fit = solver.fit
+        mended = repaired(fit.statistics.counts, fit.mixture.topics, fit.embedding, len(settings.seeds))
+        if mended is None or not solver.converged:
+            break
+        corpus.total(forget)
+        solver.replace_counts(mended)
+        solver.run(ROUGH * settings.tol, reserve=1)
+
+    _calibrate(solver)
+    solver.held_back = 0
+    return solver
+
+
+def _start(
+    corpus: Corpus,
+    census: Census,
+    settings: Settings,
+    term_vectors: Callable[[Tensor], Tensor],
+    rng: np.random.Generator,
+) -> Solver:
+    n_topics, held_back = settings.n_topics, fraction_to_hold_back(census)
+    width = max(SKETCH_WIDTH, 8 * math.ceil(n_topics / 8))
+    sketch, learned = learn_sketch(corpus, census, width, held_back, rng)
+    anchors = normalize(
+        torch.cat([learned[:0], *(learned[terms].sum(0, keepdim=True) for terms in settings.seeds)])
+    )
+    clusters = cluster_counts(corpus, census, sketch, anchors, n_topics, held_back, rng)
+    corpus.total(forget)
+
+    counts = steered(torch.nn.functional.pad(clusters, (1, 0)), settings.seeds)
+    embedding = Embedding.start(term_vectors(learned), census.term_counts, n_topics + 1).improved(counts, 2)
+    strength = first_strength(census, n_topics) if settings.strength is None else settings.strength
+    # A cluster's zeros are accidents of the sample, and EM could never move a probability off zero.
+    topics = torch.lerp(smoothed(counts, embedding.topics, strength), embedding.bias.exp(), 0.2)
+    prior = settings.prior_type.start(n_topics, topics)
+    statistics = Statistics(counts, prior.mean[0], None)
+    fit = Fit(Mixture(topics, prior), embedding, strength, statistics, census.term_counts)
+    return Solver(corpus, settings, fit, held_back)
+
+
+def _calibrate(solver: Solver) -> None:
+    fit = solver.fit
+    for_concentration, for_strength = calibrate(
+        solver.corpus,
+        fit.mixture,
+        fit.statistics.counts,
+        fit.embedding.topics,
+        fit.strength,
+        solver.held_back,
+    )
+    if solver.settings.strength is None:
+        fit.strength *= for_strength
+        fit.mixture.topics = smoothed(fit.statistics.counts, fit.embedding.topics, fit.strength)
+    fit.mixture.prior.concentration *= for_concentration

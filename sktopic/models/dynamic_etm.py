@@ -1,0 +1,180 @@
+"""The dynamic embedded topic model."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from sktopic._core.drift_variances import Variances
+from sktopic._core.dynamic import DriftSolver, with_periods
+from sktopic._core.em import Fit, Solver
+from sktopic._core.tensors import to_device, to_numpy
+from sktopic.models.base import Floats, Kind, auto_or_number, split_background
+from sktopic.models.etm import EmbeddedTopicModel
+from sktopic.models.inputs import Description, with_times
+from sktopic.text import Timeline
+
+
+class DynamicETM(EmbeddedTopicModel):
+    """Topics whose words and prevalence change over time, after Dieng, Ruiz and Blei (2019).
+
+    Times come with a `TermMatrix`, or as ``timestamps=`` on any method that takes X. A time outside the
+    fitted periods takes the nearest one. The model takes the parameters, and has the members, of `ETM`,
+    and these besides.
+
+    Parameters
+    ----------
+    period : str or number, default="auto"
+        ``"day"``, ``"week"``, ``"month"``, ``"quarter"``, ``"year"``, a multiple such as ``"5Y"``, or a
+        width for numeric times.
+    topic_variance : "auto" or float, default="auto"
+        Of the step that each topic's embedding takes from one period to the next.
+    term_variance : "auto" or float, default="auto"
+        Of the step in each term's log-frequency, which all topics share. It needs ``train_embeddings``.
+    prevalence_variance : "auto" or float, default="auto"
+        Of the step in the mean of the proportions' logits.
+
+    Attributes
+    ----------
+    periods_ : pandas.Index
+        The periods that hold training documents, in order.
+    prevalence_ : ndarray of shape (n_periods, n_components)
+        The expected proportions of a document from each period.
+    components_ : ndarray of shape (n_components, n_features)
+        The average over time, with each period weighted by the topic's tokens in it.
+    variances_ : dict
+        The three variances that were used.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 10,
+        *,
+        period: str | float = "auto",
+        topic_variance: float | str = "auto",
+        term_variance: float | str = "auto",
+        prevalence_variance: float | str = "auto",
+        embeddings: Any = None,
+        train_embeddings: bool = True,
+        background: float | str = "auto",
+        seed_terms: Sequence[Sequence[str | int]] | None = None,
+        max_iter: int = 100,
+        tol: float = 0.002,
+        device: str = "auto",
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        super().__init__(
+            n_components,
+            embeddings=embeddings,
+            background=background,
+            seed_terms=seed_terms,
+            max_iter=max_iter,
+            tol=tol,
+            device=device,
+            random_state=random_state,
+            verbose=verbose,
+        )
+        self.period = period
+        self.topic_variance = topic_variance
+        self.term_variance = term_variance
+        self.prevalence_variance = prevalence_variance
+        self.train_embeddings = train_embeddings
+
+    def fit(self, X: Any, y: Any = None, timestamps: Any = None) -> Self:
+        """Learn the topics and their drift."""
+        return super().fit(with_times(X, timestamps))
+
+    def partial_fit(self, X: Any, y: Any = None, timestamps: Any = None) -> Self:
+        """Update the model with more documents, which may come from new periods."""
+        return super().partial_fit(with_times(X, timestamps))
+
+    def fit_transform(self, X: Any, y: Any = None, timestamps: Any = None) -> Floats:
+        """Fit, and return the documents' topic proportions."""
+        X = with_times(X, timestamps)
+        return self.fit(X).transform(X)
+
+    def transform(self, X: Any, timestamps: Any = None) -> Floats:
+        """Return each document's topic proportions, under the topics of its own period."""
+        return super().transform(with_times(X, timestamps))
+
+    def perplexity(self, X: Any, timestamps: Any = None) -> float:
+        """Return the perplexity of half of each document's tokens, predicted from the other half."""
+        return super().perplexity(with_times(X, timestamps))
+
+    def score(self, X: Any, y: Any = None, timestamps: Any = None) -> float:
+        """Return minus the `perplexity`."""
+        return super().score(with_times(X, timestamps))
+
+    def components_at(self, time: Any) -> Floats:
+        """Return the topics of the period that holds ``time``, of shape (n_components, n_features)."""
+        return self._topics_at(time)[0]
+
+    def background_at(self, time: Any) -> Floats:
+        """Return the common words of the period that holds ``time``, of shape (n_features,)."""
+        return self._topics_at(time)[1]
+
+    def top_terms(self, n: int = 10, kind: Kind = "all", *, time: Any = None) -> list[list[str]]:
+        """Return each topic's ``n`` likeliest terms at ``time``, or over all periods."""
+        if time is None:
+            return super().top_terms(n, kind)
+        return self._top_terms(self.components_at(time), n, kind)
+
+    @property
+    def periods_(self) -> pd.Index:
+        return self.timeline_.labels
+
+    def _topics_at(self, time: Any) -> tuple[Floats, Floats]:
+        device = self._prediction_device()
+        mixture, period = self._fit_state.mixture, self.timeline_.locate([time])
+        assert mixture.drift is not None
+        drift, topics = to_device((mixture.drift.of_periods(period), mixture.topics), device)  # type: ignore[arg-type]
+        return split_background(drift.at(topics, 0))
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        self._variances()
+
+    def _variances(self) -> Variances:
+        names = ("topic_variance", "term_variance", "prevalence_variance")
+        topics, terms, prevalence = (auto_or_number(getattr(self, name), name) for name in names)
+        return Variances(topics, terms if self.train_embeddings else 0.0, prevalence)
+
+    def _timeline(self, data: Description, learning: bool) -> Timeline:
+        if data.times is None:
+            raise ValueError(
+                "DynamicETM needs each document's time, and X has none. Give the pipeline a data frame with a "
+                "date column (name it with time= if need be) or Documents with times, or pass timestamps=."
+            )
+        if not hasattr(self, "timeline_"):
+            self.timeline_: Timeline = Timeline.fit(data.times, self.period)
+        elif learning:
+            old, self.timeline_ = self.timeline_, self.timeline_.extended(data.times)
+            moves = self.timeline_.locate(old.labels), old.locate(self.timeline_.labels)
+            self._fit_state = to_numpy(
+                with_periods(*to_device((self._fit_state, *moves), torch.device("cpu")))
+            )
+        return self.timeline_
+
+    def _finish(self, solver: Solver, data: Description, rng: np.random.Generator, fresh: bool) -> Solver:
+        positions = solver.fit.mixture.topics.new_tensor(self.timeline_.positions)
+        solver = DriftSolver(solver, positions, self._variances())
+        self.variances_ = {
+            "topic_variance": solver.variances.topics,
+            "term_variance": solver.variances.terms,
+            "prevalence_variance": solver.variances.prevalence,
+        }
+        return super()._finish(solver, data, rng, fresh)
+
+    def _store(self, fit: Fit) -> None:
+        super()._store(fit)
+        prevalence = fit.mixture.prior.mean.double().numpy(force=True)
+        self.prevalence_ = prevalence / prevalence.sum(axis=1, keepdims=True)
+
+    def _overall_topics(self, fit: Fit) -> Tensor:
+        drift, periods = fit.mixture.drift, fit.statistics.periods
+        assert drift is not None and periods is not None
+        return drift.swept(fit.mixture.topics, periods.sizes + 1e-6)[1].counts
