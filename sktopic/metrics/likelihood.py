@@ -143,7 +143,9 @@ def _shares(
     terms, totals = chain.terms.tolist(), _column_sums(matrix)
     columns = {term: column for column, term in enumerate(terms)}
     rows = {word: row for row, word in enumerate(words)}
-    spellings = [(text, columns[term], count) for (term, text), count in mentions.items() if term in columns]
+    spellings: list[tuple[str, int, float]] = [
+        (text, columns[term], count) for (term, text), count in mentions.items() if term in columns
+    ]
     for column, term in enumerate(terms):
         if term.startswith(ENTITY_PREFIX):
             title = term.removeprefix(ENTITY_PREFIX).partition("_(")[0]
@@ -158,10 +160,8 @@ def _shares(
         for word in ((text,) if text in rows else tokenize(normalize(text)))
         if word in rows
     ]
-    row, column, count = np.array(cells, dtype=np.float64).reshape(-1, 3).T
-    counted = sparse.csr_matrix(
-        (count, (row.astype(int), column.astype(int))), shape=(len(words), len(terms))
-    )
+    table = np.array(cells, dtype=np.float64).reshape(-1, 3)
+    counted = sparse.csr_matrix((table[:, 2], table[:, :2].T.astype(int)), shape=(len(words), len(terms)))
     explained = np.asarray(counted.sum(axis=1)).ravel()
     whole = np.maximum(np.maximum(explained, seen), _PSEUDO_COUNT)
     return sparse.diags(1 / whole) @ counted, 1 - explained / whole

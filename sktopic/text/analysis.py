@@ -22,12 +22,17 @@ ACCENT_STRIPPERS = {"ascii": strip_accents_ascii, "unicode": strip_accents_unico
 # Lone characters, numbers, and numbers with an ending such as 1990s, 2nd or 20bn, but not 3d or 5g.
 _is_number_or_letter = re.compile(r".?|[\d_]+|(?!\d[dgk]$)\d+[a-z]{1,2}").fullmatch
 _is_punctuation = regex.compile(r"[\p{P}\s]*").fullmatch
+# Normalization sorts a run of combining marks in quadratic time. No writing system stacks more than 30.
+_HEAP_OF_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
+_LONG_TEXT = 20_000
 
 
 def normalize(text: str, lowercase: bool = True) -> str:
     """Give one spelling to what readers take for the same word."""
     if text.isascii():
         return text.lower() if lowercase else text
+    if len(text) > _LONG_TEXT:
+        text = _HEAP_OF_MARKS.sub(r"\1", text)
     # NFKC would glue the letters TM to the word before.
     text = unicodedata.normalize("NFKC", text.replace("™", " ").replace("´", "'"))
     text = text.replace("’", "'").replace("\u00ad", "")

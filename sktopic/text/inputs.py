@@ -54,6 +54,7 @@ def as_documents(data: Any, text: Hashable = None, time: Hashable = None) -> lis
     if nw.dependencies.is_polars_lazyframe(data):
         data = data.collect()
     ids = data.index.tolist() if isinstance(data, pd.Series | pd.DataFrame) else None
+    times: list | None
     if isinstance(data, pd.DataFrame) or nw.dependencies.is_into_dataframe(data):
         columns = _Columns(data)
         text_name, time_name = columns.find(text, time)

@@ -47,7 +47,8 @@ _ENGLISH_EXTRAS = """able according actually came come comes coming did does doi
     they're they've they'll they'd that'll there'll who've who'd ain't aren't can't couldn't didn't doesn't
     don't hadn't hasn't haven't isn't mustn't shouldn't wasn't weren't won't wouldn't could've should've
     would've"""
-_WEB_ADDRESS_PARTS = ("http", "https", "www", "com")
+# Text in any language quotes web addresses and English titles.
+_UNIVERSAL = ("http", "https", "www", "com", "the", "of", "and")
 
 # A language is present when its stop words make this share of the tokens. Its commonest few do not
 # count, since one language's "die" or "war" is another's subject.
@@ -78,7 +79,7 @@ def get_stop_words(*languages: str) -> set[str]:
     -------
     set of str
     """
-    return set(_WEB_ADDRESS_PARTS).union(*(_list_for(language_code(language)) for language in languages))
+    return set(_UNIVERSAL).union(*(_list_for(language_code(language)) for language in languages))
 
 
 def detect_languages(counts: Mapping[str, int]) -> list[str]:

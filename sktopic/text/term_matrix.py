@@ -188,12 +188,13 @@ class TermMatrix(sparse.csr_matrix):
 
     def _selection(self, key: Any) -> tuple[np.ndarray | None, np.ndarray | None] | None:
         """The rows and the columns that a key takes (None for all), or None if it picks single cells."""
-        parts = list(key) if isinstance(key, tuple) else [key]
+        parts: list[Any] = list(key) if isinstance(key, tuple) else [key]
         if len(parts) > 2:
             parts = [part for part in parts if part is not Ellipsis]
         if any(part is None or sparse.issparse(part) for part in parts):
             return None
-        rows, columns = [*(slice(None) if part is Ellipsis else part for part in parts), slice(None)][:2]
+        parts = [slice(None) if part is Ellipsis else part for part in [*parts, ...]]
+        rows, columns = parts[:2]
         dimensions = np.ndim(rows), np.ndim(columns)
         is_grid = dimensions[1] > 0 and np.shape(rows)[1:] == (1,) and np.shape(columns)[:-1] in ((), (1,))
         if not is_grid and sum(dimensions) > 1:

@@ -72,8 +72,8 @@ def years_to_dates(years: np.ndarray) -> np.ndarray:
 def _as_array(values: Any) -> np.ndarray:
     if isinstance(values, str) or not np.iterable(values):
         raise TypeError(f"Expected one time for each row, but got {values!r}. Put a single time in a list.")
-    if hasattr(values, "to_list") and getattr(values.dtype, "time_zone", None):
-        values = values.to_list()  # Polars would convert to UTC
+    if getattr(getattr(values, "dtype", None), "time_zone", None):
+        values = list(values)  # Polars would convert to UTC
     array = np.asarray(values) if hasattr(values, "__array__") else object_array(list(values))
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise ValueError(f"Expected one time for each row, but got an array of shape {array.shape}.")

@@ -32,7 +32,7 @@ _CAPACITY = 2_000_000
 _COMMON_WORDS = 1000
 
 
-class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Turn documents into counts of words and entities.
 
     A linked mention becomes the one term ``ENTITY/Title`` in place of its words, and an unknown name the
@@ -94,6 +94,11 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
     >>> EntityAwareVectorizer().fit([linked, "An amazon parrot"]).get_feature_names_out().tolist()
     ['ENTITY/Amazon_River', 'amazon', 'floods', 'parrot']
     """
+
+    terms_: NDArray[np.object_]
+    vocabulary_: dict[str, int]
+    languages_: list[str]
+    stop_words_: set[str]
 
     def __init__(
         self,
@@ -226,7 +231,7 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
             terms = self._choose_terms(analyses, stop_words, capacity)
         # Nothing is assigned before this point, so a failed or interrupted fit keeps the last one.
         vocabulary = {term: column for column, term in enumerate(terms)}
-        vars(self).update(
+        self.__dict__.update(
             terms_=object_array(terms),
             vocabulary_=vocabulary,
             languages_=languages,
