@@ -1,0 +1,1 @@
+"""What the ``sktopic`` command does, apart from parsing arguments and printing results."""
