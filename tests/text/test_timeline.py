@@ -46,6 +46,14 @@ def test_the_grid_does_not_start_at_the_first_document(times, period, expected):
     assert labels(times, period) == expected
 
 
+@pytest.mark.parametrize("period", ["15min", "6h", "10D", "2W", "5M", "2Q", "5Y", "century"])
+def test_each_time_lies_within_its_label(period):
+    times = pd.date_range("1965-03-01 10:07", "1975-01-01", periods=50)
+    timeline = Timeline.fit(times, period)
+    found = timeline.labels[timeline.locate(times)]
+    assert ((found.start_time <= times) & (times < (found + 1).start_time)).all()
+
+
 def test_a_time_without_a_period_takes_the_nearest():
     timeline = Timeline.fit(["2001-06-01", "2002-06-01", "2006-06-01"], "year")
     assert timeline.positions.tolist() == [0, 1, 5]
