@@ -10,8 +10,8 @@ from joblib import Parallel, delayed
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from sktopic._extras import require
+from sktopic.linking.annotation import add_mentions, cut
 from sktopic.text import Document, Mention, as_documents
-from sktopic.text.document import disjoint_mentions
 
 _PROPERTIES = {
     "annotators": "tokenize,ssplit,pos,lemma,ner,entitylink",
@@ -95,16 +95,13 @@ class CoreNLPLinker(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         return tags
 
     def _link(self, client: Any, document: Document) -> Document:
-        found = [
-            mention
-            for offset, piece in _pieces(_UNSENDABLE.sub(" ", document.text))
-            for mention in _read_mentions(self._annotate(client, piece), offset)
-        ]
-        taken = bytearray(len(document.text))
-        for start, end, *_ in document.mentions:
-            taken[start:end] = b"\1" * (end - start)
-        free = [mention for mention in found if not any(taken[mention.start : mention.end])]
-        return replace(document, mentions=tuple(disjoint_mentions([*document.mentions, *free])))
+        text = _UNSENDABLE.sub(" ", document.text)
+        found: list[Mention] = []
+        for start, end in cut(text, _MAX_REQUEST):
+            # Trimmed here, or the server's own trimming would move the offsets.
+            if piece := text[start:end].lstrip():
+                found += _read_mentions(self._annotate(client, piece.rstrip()), end - len(piece))
+        return replace(document, mentions=tuple(add_mentions(document.mentions, found)))
 
     def _annotate(self, client: Any, text: str) -> Any:
         server = require("stanza.server", "stanza")
@@ -133,20 +130,6 @@ class CoreNLPLinker(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
                 "Check that endpoint= is a CoreNLP server, and that properties= does not rewrite the text."
             )
         return answer
-
-
-def _pieces(text: str) -> Iterator[tuple[int, str]]:
-    """Cut a text into trimmed requests with their offsets, between sentences where possible."""
-    start = 0
-    while start < len(text):
-        end = start + _MAX_REQUEST
-        if end < len(text):
-            cuts = (text.rfind(gap, start + _MAX_REQUEST // 2, end) for gap in ("\n\n", ". ", "\n", " "))
-            end = next((cut + 1 for cut in cuts if cut > 0), end)
-        piece = text[start:end]
-        if piece.strip():
-            yield start + len(piece) - len(piece.lstrip()), piece.strip()
-        start = end
 
 
 def _read_mentions(answer: Any, offset: int) -> Iterator[Mention]:

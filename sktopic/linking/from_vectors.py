@@ -9,16 +9,33 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from sktopic.linking import estimates, store
 from sktopic.linking import scanning as sc
-from sktopic.linking import store
-from sktopic.linking.aliases import alias_tables, title_aliases
-from sktopic.linking.ranking import default_ranker
-from sktopic.linking.tables import TITLE, UNKNOWN_WORD, Tables, mean_direction, pack, word_weights
-from sktopic.linking.titles import unqualified
+from sktopic.linking.aliases import alias_tables
+from sktopic.linking.ranking import DEFAULT_WEIGHTS, default_ranker
+from sktopic.linking.tables import FULL, Tables, mean_direction, pack, unit
 from sktopic.text import ENTITY_PREFIX
 
 Batch = tuple[Sequence[str], NDArray, NDArray | None]
-_TITLES_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 50_000
+# The vectors of this many words, and as many entities, are consulted in building.
+_COMMON = 150_000
+# There are no links to learn a ranker from. These weights are rounded from a fit to the starter dump's links.
+# They leave out absolute counts and cosines, which differ from one model to the next.
+_WEIGHTS = {
+    "bias": 2.0,
+    "prior": 0.5,
+    "link_rate": 1.3,
+    "lower": -1.5,
+    "case_mismatch": -0.6,
+    "near_words_lag": 3.0,
+    "all_words_lag": 1.0,
+    "other_names_lag": 2.0,
+    "named_elsewhere": 1.7,
+    "phrase": 0.3,
+    "capital": 0.5,
+    "crowded": -0.3,
+}
 
 
 def write_from_vectors(
@@ -35,8 +52,8 @@ def write_from_vectors(
     ----------
     path : path
     batches : iterable of (terms, vectors, counts)
-        Terms are words and ``ENTITY/Title``. Counts are a word's occurrences and an entity's incoming
-        links, or None if the rows descend by frequency. Of equal terms, the first is kept.
+        Terms are words and ``ENTITY/Title``. Counts are of the pages that use a word or link to
+        an entity, or None if the rows descend by frequency. Of equal terms, the first is kept.
     language : str
     source : str
         A line of credit.
@@ -46,7 +63,8 @@ def write_from_vectors(
         word_rows, title_rows, counts = _stream_vectors(folder / store.VECTORS, batches)
         if not title_rows:
             raise ValueError(
-                f"{source} has no terms that start with {ENTITY_PREFIX}, so nothing could be linked."
+                f"{source} has no terms that start with {ENTITY_PREFIX}, so nothing could be linked. "
+                "Use a Wikipedia2Vec file here. Word vectors go straight to a model, as embeddings=."
             )
         titles, entity_rows = store.numbered(title_rows)
         del title_rows
@@ -57,27 +75,64 @@ def write_from_vectors(
             if (number := titles.get(new.replace(" ", "_"))) is not None
         }
         names = store.Names(titles, *store.numbered(word_rows), *store.numbered(targets))
-        words = pd.DataFrame(
-            {"key": np.fromiter(map(sc.word_key, word_rows), np.uint64), "row": word_rows.values()}
-        )
+        words = _word_frame(word_rows, counts)
         del word_rows, targets
-        words = words.astype({"row": np.int64}).assign(count=lambda words: counts[words["row"]])
-        words = words.sort_values(["key", "count"]).drop_duplicates("key", keep="last")
-
-        word_tables = _word_tables(words, names, popularity)
-        vectors = np.load(folder / store.VECTORS, mmap_mode="r")
-        tables = Tables(
-            language=language,
-            determiner=int(words["key"].to_numpy()[words["count"].argmax()]) if len(words) else 0,
-            entities=pack("entities", {"links": popularity, "row": entity_rows}),
-            vectors=np.zeros(0),
-            center=mean_direction(vectors),
-            ranker=default_ranker(),
-            **word_tables,
-            **alias_tables(_candidates(names, popularity), popularity),
-        )
-        del vectors  # Windows cannot move a folder while one of its files is mapped.
+        tables = _tables(folder / store.VECTORS, names, words, entity_rows, popularity, language)
         store.write(folder, tables, names, source)
+
+
+def _word_frame(word_rows: dict[str, int], counts: NDArray) -> pd.DataFrame:
+    """The words by key, after a first row for the missing word. Of spellings with one key, the commonest."""
+    rows = np.array([0, *word_rows.values()])
+    keys = np.array([0, *map(sc.word_key, word_rows)], np.uint64)
+    words = pd.DataFrame({"key": keys, "word": ["", *word_rows], "row": rows, "count": counts[rows]})
+    return words.sort_values(["key", "count"]).drop_duplicates("key", keep="last", ignore_index=True)
+
+
+def _tables(
+    file: Path,
+    names: store.Names,
+    words: pd.DataFrame,
+    entity_rows: NDArray,
+    popularity: NDArray,
+    language: str,
+) -> Tables:
+    word_numbers = 1 + np.argsort(-words["count"].to_numpy()[1:], kind="stable")[:_COMMON]
+    entity_numbers = np.argsort(-popularity, kind="stable")[:_COMMON]
+    vectors = _read_units(file, np.append(words["row"].to_numpy()[word_numbers], entity_rows[entity_numbers]))
+    center = mean_direction(vectors)
+    vectors -= center
+    common_words = estimates.Common(word_numbers, unit(vectors[: len(word_numbers)]))
+    common_entities = estimates.Common(entity_numbers, unit(vectors[len(word_numbers) :]))
+    del vectors
+
+    word_table = estimates.word_table(words, common_words, names.titles, popularity)
+    words["capital"] = word_table["capital"] / FULL
+    candidates = estimates.candidates(names, popularity, words, common_words, common_entities)
+    return Tables(
+        language=language,
+        determiner=int(words["key"].to_numpy()[words["count"].argmax()]),
+        word_keys=words["key"].to_numpy(),
+        words=word_table,
+        entities=pack("entities", {"links": popularity, "row": entity_rows}),
+        vectors=np.zeros(0),
+        center=center,
+        ranker=default_ranker() | {"linear": np.array([_WEIGHTS.get(name, 0.0) for name in DEFAULT_WEIGHTS])},
+        **alias_tables(candidates, popularity),
+    )
+
+
+def _read_units(file: Path, rows: NDArray) -> NDArray[np.float32]:
+    """Some rows at unit length. Read in blocks, since a mapping would bring the whole file into memory."""
+    with file.open("rb") as stream:
+        np.lib.format.read_magic(stream)
+        (n_rows, dim), *_ = np.lib.format.read_array_header_1_0(stream)
+        vectors = np.empty((len(rows), dim), np.float32)
+        for first in range(0, n_rows, _ROWS_AT_ONCE):
+            block = np.frombuffer(stream.read(4 * dim * _ROWS_AT_ONCE), "<f4").reshape(-1, dim)
+            inside = (rows >= first) & (rows < first + _ROWS_AT_ONCE)
+            vectors[inside] = unit(block[rows[inside] - first])
+    return vectors
 
 
 def _stream_vectors(file: Path, batches: Iterable[Batch]) -> tuple[dict[str, int], dict[str, int], NDArray]:
@@ -112,47 +167,3 @@ def _write_header(stream: BinaryIO, n_rows: int, dim: int) -> None:
     np.lib.format.write_array_header_1_0(
         stream, {"descr": "<f4", "fortran_order": False, "shape": (n_rows, dim)}
     )
-
-
-def _word_tables(words: pd.DataFrame, names: store.Names, popularity: NDArray) -> dict[str, NDArray]:
-    """Judge from the titles how each word is capitalised, since the vectors' words are all lower case."""
-    keys, counts = np.append(np.uint64(0), words["key"]), np.append(0, words["count"])
-    links, inner, inner_capitals, leading, last = np.zeros((5, len(keys)))
-    for first in range(0, len(popularity), _TITLES_AT_ONCE):
-        numbers = range(first, min(first + _TITLES_AT_ONCE, len(popularity)))
-        tokens = sc.scan([unqualified(names.titles.restore_key(number)) for number in numbers])
-        rows, capital = sc.find(keys, tokens.keys), tokens.shapes >= sc.CODE
-        opens = tokens.gaps == sc.BREAK
-        leads = capital & sc.following(capital & (tokens.gaps == sc.SPACE))
-        np.add.at(links, rows, capital * popularity[first + tokens.owners])
-        for total, flags in (
-            (inner, ~opens),
-            (inner_capitals, ~opens & capital),
-            (leading, leads & opens),
-            (last, capital & ~leads),
-        ):
-            np.add.at(total, rows, flags * 1.0)
-    # A fair share of a name's occurrences are links, and titles never have it in lower case.
-    capital = np.minimum(1, 10 * links / (counts + 1)) * ((inner_capitals + 1) / (inner + 1)) ** 3
-    leads = (leading + 0.5) / (leading + last + 1)
-    columns = {name: np.full(len(keys), value) for name, value in UNKNOWN_WORD.items()}
-    columns["row"][1:], columns["weight"][1:] = words["row"], word_weights(counts[1:])
-    columns["capital"][1:], columns["leads"][1:] = capital[1:], leads[1:]
-    # Mostly it is first names that join the next word: not "President", "Russian" or "Microsoft".
-    columns["joins_next"][1:] = np.where((leads > 0.6) & (capital > 0.4), 0.9, 0.3)[1:]
-    return {"word_keys": keys, "words": pack("words", columns)}
-
-
-def _candidates(names: store.Names, popularity: NDArray) -> pd.DataFrame:
-    """An entity's links are credited in full to its title, and in part to its other names."""
-    frames = []
-    for trie, entities, share in (
-        (names.titles, np.arange(len(popularity)), 1),
-        (names.redirects, names.redirect_targets, 0.3),
-    ):
-        frame = title_aliases([trie.restore_key(number) for number in range(len(trie))], entities)
-        links = popularity[frame["entity"]] * np.where(frame["origin"] == TITLE, share, share / 2)
-        frames.append(frame.assign(links=np.ceil(links).astype(np.uint32)))
-    frame = pd.concat(frames, ignore_index=True).drop_duplicates(["alias", "entity"])
-    zero, usual = np.uint8(0), np.float16(0.2)
-    return frame.assign(support=zero, pages=zero, lower=zero, determined=usual, attributive=usual)

@@ -78,7 +78,7 @@ def _model_batches(model: Wikipedia2VecModel) -> Iterator[Batch]:
         for start in range(0, len(keys), _BATCH_ROWS):
             stop = min(start + _BATCH_ROWS, len(keys))
             terms = [prefix + keys.restore_key(i) for i in range(start, stop)]
-            yield terms, model.copy_rows(offset + start, offset + stop), counts[start:stop, 0]
+            yield terms, model.copy_rows(offset + start, offset + stop), counts[start:stop, 1]
 
 
 def train(
