@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from sktopic.inspection.topics import Labels, Topics, highest
 from sktopic.metrics import coherence
-from sktopic.text import Document, TermMatrix, as_documents
+from sktopic.text import Document, TermMatrix, as_documents, parse_times
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,15 +77,38 @@ class Analysis:
         top = [terms[highest(row, 10)].tolist() for row in self.topics.components]
         return np.asarray(coherence(top, self.counts, terms=terms, window="document", per_topic=True))
 
+    @cached_property
+    def dated(self) -> NDArray[np.bool_]:
+        """Which documents have both a time and a known term."""
+        return np.zeros_like(self.filled) if self.times is None else self.filled & ~pd.isna(self.times)
+
+    @cached_property
+    def parsed_times(self) -> NDArray:
+        """Dates or numbers, which mean something only in the `dated` rows."""
+        if self.times is None or not self.dated.any():
+            raise ValueError(
+                "No document has both a time and a term that the model knows. Pass a data frame with a "
+                "date column, or give the times to analyze(estimator, documents, time=...)."
+            )
+        # The other rows borrow a time, so that an error about a row still gives its true number.
+        rows = np.where(self.dated, np.arange(len(self.dated)), self.dated.argmax())
+        return parse_times(self.times[rows])
+
+    def contents(self, row: int) -> frozenset[tuple[int, float]]:
+        """A document's columns, each with its count."""
+        cells = slice(*self.counts.indptr[row : row + 2])
+        return frozenset(
+            zip(self.counts.indices[cells].tolist(), self.counts.data[cells].tolist(), strict=True)
+        )
+
     def representative_rows(self, topic: int, n: int) -> list[int]:
         """The rows with most of a topic, leaving out empty ones and repeats of the same terms."""
         scores = np.where(self.filled, self.proportions[:, topic], -np.inf)
-        indptr, indices = self.counts.indptr, self.counts.indices
         # Sorting every row is only needed when the first few are all repeats.
         for depth in (n, 20 * n, len(scores)):
-            distinct: dict[bytes, int] = {}
+            distinct: dict[frozenset, int] = {}
             for row in highest(scores, depth).tolist():
-                distinct.setdefault(np.sort(indices[indptr[row] : indptr[row + 1]]).tobytes(), row)
+                distinct.setdefault(self.contents(row), row)
                 if len(distinct) == n:
                     return list(distinct.values())
         return list(distinct.values())
@@ -164,6 +187,10 @@ def as_either(estimator: Any, documents: Any) -> tuple[Topics, Analysis | None]:
         return Topics(estimator), None
     analysis = as_analysis(estimator, documents)
     return analysis.topics, analysis
+
+
+def largest_topics(topics: Topics, analysis: Analysis | None, n: int) -> list[int]:
+    return sorted(highest((topics if analysis is None else analysis).shares, n).tolist())
 
 
 def _vectorize(steps: tuple, data: Any, text: Hashable, time: Hashable) -> tuple[Any, list[Document] | None]:

@@ -14,7 +14,7 @@ _CHARACTERS_PER_MARK = 10
 # In place of a score, this tells a top word from a name.
 _WORD = -1.0
 # In Thai, Lao, Burmese, Khmer, Japanese and Chinese a word may start and end anywhere.
-_SPACED_LETTER = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
+_TWO_LETTERS = re.compile(r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{2}")
 
 
 class Excerpter:
@@ -24,13 +24,17 @@ class Excerpter:
         self.length = length
         self.titles = {term.removeprefix(ENTITY_PREFIX) for term in terms if term.startswith(ENTITY_PREFIX)}
         words = sorted((term for term in terms if not term.startswith(ENTITY_PREFIX)), key=len, reverse=True)
-        self.words = re.compile("|".join(map(_whole_word, filter(None, words))) or "(?!)", re.IGNORECASE)
+        self.words = re.compile("|".join(map(re.escape, filter(None, words))) or "(?!)", re.IGNORECASE)
 
     def __call__(self, document: Document) -> list[list[str]]:
         """The passage as parts: ``[text]``, ``[text, "word" or "name"]`` or ``[text, "entity", title]``."""
         text = document.text[: _SEARCHED + self.length]
         names = [mention for mention in document.mentions if mention.end <= len(text)]
-        words = [Mention(*match.span(), None, _WORD) for match in self.words.finditer(text)]
+        words = [
+            Mention(*match.span(), None, _WORD)
+            for match in self.words.finditer(text)
+            if not (_is_inside_word(text, match.start()) or _is_inside_word(text, match.end()))
+        ]
         marks = disjoint_mentions(names + words)
         start, end = self._window(
             text, [mark.start for mark in marks if mark.score == _WORD or mark.entity in self.titles]
@@ -53,19 +57,20 @@ class Excerpter:
         """The stretch with most hits, from the start of a sentence or a word."""
         if len(text) <= self.length:
             return 0, len(text)
-        # A document's opening says what it is about, so a later passage has to be clearly better.
-        starts = np.array(
-            [0, *(match.end() for match in re.finditer(r"[.!?]\s+|[。\n]", text[: -self.length // 2]))]
-        )
-        starts = np.append(starts, np.array(hits, dtype=int)) if len(starts) == 1 else starts
+        sentences = np.array([0, *(match.end() for match in re.finditer(r"[.!?]\s+|[。\n]", text))])
+        openings = sentences[np.searchsorted(sentences, hits, side="right") - 1]
+        starts = np.append(
+            0, np.where(np.subtract(hits, openings) < self.length // 2, openings, hits)
+        ).astype(int)
         found = np.searchsorted(hits, starts + self.length) - np.searchsorted(hits, starts)
-        start = int(starts[found.argmax()]) if found.max() > 1.5 * found[0] else 0
+        # A document's opening says what it is about, so a later passage has to be clearly better.
+        start = int(starts[found.argmax()]) if found.max() > 2 * found[0] else 0
+        # Near the end of the text there is room for earlier sentences too.
+        start = int(sentences[sentences >= len(text) - self.length].min(initial=start))
         end = min(start + self.length, len(text))
         space = text.rfind(" ", end - 30, end)
         return start, space if start < space and end < len(text) else end
 
 
-def _whole_word(word: str) -> str:
-    before = rf"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, word[0]) else ""
-    after = rf"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, word[-1]) else ""
-    return before + re.escape(word) + after
+def _is_inside_word(text: str, position: int) -> bool:
+    return position > 0 and _TWO_LETTERS.match(text, position - 1) is not None

@@ -48,6 +48,7 @@ def to_pyldavis(estimator: Any, documents: Any = None, *, n: int = 30) -> Any:
         tokens = analysis.lengths @ analysis.proportions
     else:
         tokens = topics.shares * getattr(topics.model, "term_counts_", topics.model.components_).sum()
+    tokens = tokens * (1 - topics.background_share)
     # pyLDAvis only sums the documents, so one that holds all their tokens gives the same result sooner.
     prepared = pyldavis.prepare(
         topic_term_dists=topics.components,
@@ -63,7 +64,7 @@ def to_pyldavis(estimator: Any, documents: Any = None, *, n: int = 30) -> Any:
         sort_topics=False,
         start_index=0,
     )
-    return _prepared_class()(*prepared)
+    return _prepared(*prepared)
 
 
 def write_pyldavis(estimator: Any, documents: Any, path: str | os.PathLike[str]) -> Path:
@@ -93,9 +94,16 @@ def write_pyldavis(estimator: Any, documents: Any, path: str | os.PathLike[str])
     )
 
 
+def _prepared(*fields: Any) -> Any:
+    return _prepared_class()(*fields)
+
+
 @cache
 def _prepared_class() -> type:
     class PreparedData(require("pyLDAvis", "pyldavis").PreparedData):  # type: ignore[misc]
+        def __reduce__(self) -> tuple[Any, ...]:
+            return _prepared, tuple(self)
+
         def to_dict(self) -> dict[str, Any]:
             data = super().to_dict()
             # The script takes this one column to count from 1, and would light up the wrong circles.

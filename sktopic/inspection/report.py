@@ -62,7 +62,8 @@ def write_report(
     if n_examples < 0:
         raise ValueError(f"n_examples must be 0 or more, not {n_examples}.")
     analysis = as_analysis(pipeline, documents, labels)
-    data = {"wikipedia": _wikipedia(analysis, language)} | report_data(analysis, by, n_examples)
+    data = report_data(analysis, by, n_examples)
+    data["wikipedia"] = _wikipedia(analysis, language)
     style, script = read_template("report.css"), "\n".join(map(read_template, _SCRIPTS))
     summary = [
         topic | {"terms": [data["terms"][term[0]][0] for term in topic["terms"][:10]]}
@@ -128,7 +129,7 @@ def _facts(analysis: Analysis, data: dict[str, Any]) -> list[tuple[str, str]]:
     ]
     facts = [(f"{n:,}", one if n == 1 else many) for n, one, many in counts if n]
     if timeline := data.get("timeline"):
-        facts.insert(1, (f"{timeline['labels'][0]} to {timeline['labels'][-1]}", ""))
+        facts.insert(1, (timeline["span"], ""))
     return facts
 
 

@@ -6,7 +6,6 @@ from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from sktopic.inspection.analysis import Analysis
@@ -41,7 +40,9 @@ def report_data(analysis: Analysis, by: Hashable | ArrayLike, n_examples: int) -
     data: dict[str, Any] = {"topics": entries, "termsShown": _TERMS_SHOWN}
 
     if (periods := _periods(analysis)) is not None:
-        data["timeline"] = _axis(periods) | {"omitted": int((analysis.filled & (periods.codes < 0)).sum())}
+        omitted = int((analysis.filled & (periods.codes < 0)).sum())
+        span = _span(analysis.parsed_times[periods.codes >= 0])
+        data["timeline"] = _axis(periods) | {"omitted": omitted, "span": span}
         for topic, entry in enumerate(entries):
             entry |= {"trend": _series(periods, topic), "snapshots": []}
         snapshots = periods.spaced(_SNAPSHOTS)
@@ -109,7 +110,7 @@ def _terms(analysis: Analysis, columns: NDArray[np.intp]) -> list[tuple]:
 
 def _periods(analysis: Analysis) -> Prevalence | None:
     """Prevalence over time, unless there is no line to draw."""
-    if analysis.times is None or pd.isna(analysis.times).all():
+    if not analysis.dated.any():
         return None
     try:
         periods = over_time(analysis.topics, analysis)
@@ -158,10 +159,28 @@ def _examples(analysis: Analysis, groups: Prevalence | None, n: int) -> list[lis
                     "notes": notes(row),
                     "parts": excerpt(documents[row]),
                 }
-                for row in analysis.representative_rows(topic, n)
+                for row in _varied_rows(analysis, topic, n)
             ]
         )
     return examples
+
+
+def _varied_rows(analysis: Analysis, topic: int, n: int) -> list[int]:
+    """Representative rows, passing over near copies (a story and its update) while there are others."""
+    contents = {row: analysis.contents(row) for row in analysis.representative_rows(topic, 4 * n)}
+    varied: list[int] = []
+    for row, cells in contents.items():
+        if all(2 * len(cells & contents[other]) <= len(cells) for other in varied):
+            varied.append(row)
+    chosen = list(dict.fromkeys([*varied, *contents]))[:n]
+    return [row for row in contents if row in chosen]
+
+
+def _span(times: NDArray) -> str:
+    first, last = _day(times.min()), _day(times.max())
+    if times.dtype.kind == "M" and int(last[:4]) - int(first[:4]) >= 10:
+        first, last = first[:4], last[:4]
+    return first if first == last else f"{first} to {last}"
 
 
 def _day(time: Any) -> str:

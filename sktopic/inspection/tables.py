@@ -29,7 +29,7 @@ def topics(estimator: Any, documents: Any = None, *, n: int = 10) -> pd.DataFram
         Indexed by ``topic``. ``share`` is the mean proportion in the documents or, without them, the
         share of the training tokens. ``documents`` counts those whose main topic it is. ``coherence``
         is the NPMI of its ten top terms. ``top_entities`` has only the entities that the topic uses at
-        least as often as the others do, so it may be empty.
+        least as often as the others do, so it may be empty; semicolons part them, since titles have commas.
     """
     found, analysis = as_either(estimator, documents)
     columns: dict[str, Any] = {"label": found.labels, "share": found.shares}
@@ -38,7 +38,7 @@ def topics(estimator: Any, documents: Any = None, *, n: int = 10) -> pd.DataFram
 
     words = [found.terms[found.rank(row, n, kind="words")] for row in found.components]
     entities = [map(readable, found.terms[found.entities(topic, n)]) for topic in range(len(found))]
-    columns |= {"top_words": list(map(", ".join, words)), "top_entities": list(map(", ".join, entities))}
+    columns |= {"top_words": list(map(", ".join, words)), "top_entities": list(map("; ".join, entities))}
     return pd.DataFrame(columns).rename_axis("topic")
 
 
@@ -96,6 +96,7 @@ def documents(estimator: Any, documents: Any = None) -> pd.DataFrame:
     pandas.DataFrame
         With the input's index, and columns ``topic``, ``label``, ``topic_0``, ``topic_1``, ...
         A document with no known term has topic -1, an empty label, and the prior for proportions.
+        ``topic`` is the largest proportion also for ``ELDA``, whose ``predict`` goes by cosine instead.
     """
     analysis = as_analysis(estimator, documents)
     names = [f"topic_{topic}" for topic in range(len(analysis.topics))]

@@ -93,12 +93,12 @@ class Topics:
         given = {self.select(topic)[0]: str(label) for topic, label in labels.items()}
         return [given.get(topic, label) for topic, label in enumerate(self.labels)]
 
-    def select(self, topics: ArrayLike | None, limit: int | None = None) -> list[int]:
-        """Check a topic's number or a list of them. None stands for all, or for the `limit` largest."""
+    def select(self, topics: ArrayLike | None) -> list[int]:
+        """Check a topic's number or a list of them. None stands for all."""
         if topics is None:
-            return sorted(highest(self.shares, limit or len(self)).tolist())
+            return list(range(len(self)))
         chosen = np.atleast_1d(topics).tolist()
-        if not chosen or not all(isinstance(topic, Integral) and 0 <= topic < len(self) for topic in chosen):
+        if not chosen or not all(isinstance(topic, int) and 0 <= topic < len(self) for topic in chosen):
             raise ValueError(f"There is no topic {topics!r}. They are numbered from 0 to {len(self) - 1}.")
         return chosen
 
@@ -173,7 +173,9 @@ class Topics:
         # Topics are all far apart in many dimensions, which two dimensions can only show as a ring.
         # Stretching the differences between distances keeps neighbours together.
         stretched = self.distances**4 + 1e-9 * (1 - np.eye(len(self)))
-        points = smacof(stretched, n_init=4, eps=1e-6, random_state=0, normalized_stress=False)[0]
+        centred = stretched - stretched.mean(axis=0)
+        start = np.linalg.svd(centred)[0][:, :2]
+        points = smacof(stretched, init=start, n_init=1, eps=1e-6, normalized_stress=False)[0]
         points -= (points.max(axis=0) + points.min(axis=0)) / 2
         return points / np.maximum(np.abs(points).max(axis=0), TINY)
 

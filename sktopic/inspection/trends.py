@@ -15,7 +15,7 @@ from sktopic.inspection.topics import Topics
 from sktopic.text import Timeline
 
 # A period with fewer documents than this, where others have many, shows only noise.
-_FEW_DOCUMENTS = 5
+_FEW_DOCUMENTS = 20
 _BATCH_VALUES = 500_000
 
 
@@ -49,9 +49,9 @@ class Prevalence:
     def take(self, groups: NDArray[np.intp]) -> "Prevalence":
         renumbered = np.full(len(self.labels) + 1, -1)
         renumbered[groups] = np.arange(len(groups))
-        arrays = (self.labels, self.documents, self.mean, self.low, self.high)
+        by_group = ("labels", "documents", "mean", "low", "high", "positions")
         return Prevalence(
-            *(array[groups] for array in arrays), renumbered[self.codes], self.positions[groups]
+            codes=renumbered[self.codes], **{name: getattr(self, name)[groups] for name in by_group}
         )
 
     def without_strays(self) -> "Prevalence":
@@ -87,18 +87,12 @@ def over_time(
         return Prevalence(
             labels, unknown[:, 0], mean, unknown, unknown, np.empty(0, np.intp), timeline.positions
         )
-    if analysis.times is None or not (dated := ~pd.isna(analysis.times)).any():
-        raise ValueError(
-            "The documents have no times. Pass a data frame with a date column, "
-            "or give the times to analyze(estimator, documents, time=...)."
-        )
-    # An undated row borrows a time, so that an error about another row still gives that row's number.
-    times = analysis.times[np.where(dated, np.arange(len(dated)), dated.argmax())]
+    times = analysis.parsed_times
     if topics.is_dynamic and period is None:
         timeline = topics.model.timeline_.extended(times)
     else:
         timeline = Timeline.fit(times, period="auto" if period is None else period)
-    codes = np.where(dated, timeline.locate(times), -1)
+    codes = np.where(analysis.dated, timeline.locate(times), -1)
     return _average(analysis, codes, pd.Index(timeline.labels, name="period"), timeline.positions, confidence)
 
 
@@ -154,5 +148,7 @@ def _name(label: Any) -> str:
         return f"{label:.12g}" if isinstance(label, float) else str(label)
     if isinstance(label.freq, pd.offsets.YearEnd) and (years := label.freq.n) > 1:
         return f"{label.year}s" if years == 10 else f"{label.year}–{label.year + years - 1}"
+    if label.freqstr == "M":
+        return label.strftime("%b %Y")
     # A week is known by its first day.
     return str(label).partition("/")[0]

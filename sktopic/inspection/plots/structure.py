@@ -15,7 +15,7 @@ from sklearn.preprocessing import normalize
 
 from sktopic.inspection.analysis import as_analysis, as_topics
 from sktopic.inspection.palette import colour
-from sktopic.inspection.plots.style import MUTED, canvas, finish, shorten, side_legend
+from sktopic.inspection.plots.style import MUTED, canvas, finish, number_badge, shorten, side_legend
 
 # More points than this only hide each other.
 _MAX_POINTS = 20_000
@@ -54,20 +54,19 @@ def documents(estimator: Any, documents: Any = None, *, ax: Axes | None = None) 
     shown = np.random.default_rng(0).permutation(len(points))[:_MAX_POINTS]
     colours = to_rgba_array([colour(topic) for topic in range(len(found))])
     size = np.clip(20_000 / len(shown), 5, 24)
-    ax.scatter(*points[shown].T, size, colours[assigned[shown]], alpha=0.55, linewidths=0, rasterized=True)
+    ax.scatter(
+        points[shown, 0],
+        points[shown, 1],
+        s=size,
+        c=colours[assigned[shown]],
+        alpha=0.55,
+        linewidths=0,
+        rasterized=True,
+    )
     centroids = pd.DataFrame(points).groupby(assigned).mean()
-    ax.scatter(*centroids.to_numpy().T, 210, "black", edgecolors=colours[centroids.index], linewidths=1.5)
-    for topic, (x, y) in zip(centroids.index, centroids.to_numpy(), strict=True):
-        ax.text(
-            x,
-            y,
-            str(topic),
-            color="white",
-            fontsize=7.5,
-            fontweight="bold",
-            ha="center",
-            va="center_baseline",
-        )
+    ax.scatter(centroids[0], centroids[1], c="black")
+    for topic, x, y in centroids.itertuples():
+        number_badge(ax, x, y, topic, "black", colour(topic))
     if len(found) <= _MAX_LEGEND:
         dots = [Line2D([], [], marker="o", linestyle="", color=color) for color in colours]
         side_legend(ax, dots, [found.name(topic) for topic in range(len(found))])
@@ -159,7 +158,7 @@ def search_scores(search: Any, *, metric: str | None = None, ax: Axes | None = N
         side_legend(ax, lines, list(map(str, settings)))
     if hasattr(search, "best_index_"):
         best = tuple(scores.loc[search.best_index_, ["topics", "mean"]])
-        ax.scatter(*best, 260, facecolors="none", edgecolors=MUTED, linewidths=1.5)
+        ax.scatter(best[0], best[1], s=260, facecolors="none", edgecolors=MUTED, linewidths=1.5)
         ax.annotate("chosen", best, (0, 14), textcoords="offset points", ha="center", color=MUTED, fontsize=9)
     counts = sorted(set(scores["topics"].dropna().astype(int)))
     if counts[-1] >= 8 * counts[0]:

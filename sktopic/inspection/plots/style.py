@@ -35,7 +35,7 @@ def canvas(ax: Axes | None, width: float, height: float) -> Axes:
     return ax
 
 
-def percent(share: float, _position: int | None) -> str:
+def percent(share: float, _position: float) -> str:
     return f"{100 * share:.3g}%"
 
 
@@ -53,6 +53,12 @@ def finish(ax: Axes, title: str, spines: Sequence[str] = ("bottom",), grid: Any 
         if _CJK.search(text.get_text()):
             text.set_fontfamily([*text.get_fontfamily(), *_cjk_fonts()])
     return ax
+
+
+def number_badge(ax: Axes, x: float, y: float, topic: int, fill: str, edge: str) -> None:
+    """Write a topic's number on a disc. Colours alone are hard to match with a legend."""
+    disc = {"boxstyle": "circle,pad=0.3", "facecolor": fill, "edgecolor": edge}
+    ax.text(x, y, str(topic), color="white", fontsize=8, ha="center", va="center", bbox=disc)
 
 
 def side_legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:

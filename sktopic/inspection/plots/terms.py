@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-from sktopic.inspection.analysis import as_either, as_topics
+from sktopic.inspection.analysis import as_either, as_topics, largest_topics
 from sktopic.inspection.palette import colour
 from sktopic.inspection.plots.style import ENTITY_NOTE, ENTITY_STYLE, MUTED, canvas, finish, percent, shorten
 from sktopic.inspection.topics import Topics, readable
@@ -96,7 +96,7 @@ def terms_by_period(
     matplotlib.axes.Axes
     """
     found, analysis = as_either(estimator, documents)
-    chosen = found.select(topics, limit=5)
+    chosen = largest_topics(found, analysis, 5) if topics is None else found.select(topics)
     periods = over_time(found, analysis, period).without_strays().spaced(n_periods)
     cells = [
         [found.rank(row, n) for row in rows] for rows in period_components(found, analysis, periods, chosen)

@@ -9,9 +9,17 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 from numpy.typing import NDArray
 
-from sktopic.inspection.analysis import as_either, as_topics
+from sktopic.inspection.analysis import as_either, as_topics, largest_topics
 from sktopic.inspection.palette import colour
-from sktopic.inspection.plots.style import canvas, finish, percent, period_axis, shorten, side_legend
+from sktopic.inspection.plots.style import (
+    canvas,
+    finish,
+    number_badge,
+    percent,
+    period_axis,
+    shorten,
+    side_legend,
+)
 from sktopic.inspection.topics import highest, readable
 from sktopic.inspection.trends import Prevalence, over_time, period_components
 
@@ -26,7 +34,7 @@ def prevalence(
 ) -> Axes:
     """Draw topics' mean proportions over time, with 95% intervals.
 
-    Periods with under five documents are left out where typical ones have ten times as many.
+    Periods with under 20 documents are left out where typical ones have ten times as many.
 
     Parameters
     ----------
@@ -44,7 +52,7 @@ def prevalence(
     matplotlib.axes.Axes
     """
     found, analysis = as_either(estimator, documents)
-    chosen = found.select(topics, limit=6)
+    chosen = largest_topics(found, analysis, 6) if topics is None else found.select(topics)
     periods = over_time(found, analysis, period).without_strays()
     ax = canvas(ax, 10, 4.4)
     lines = []
@@ -52,11 +60,8 @@ def prevalence(
         lines.append(_line(ax, periods, periods.mean[:, topic], colour(topic), found.name(topic)))
         low, high = periods.low[:, topic], periods.high[:, topic]
         ax.fill_between(periods.positions, low, high, color=colour(topic), alpha=0.14, linewidth=0)
-        # Colours alone are hard to match with the legend, so each line has its number at its peak.
         peak = periods.mean[:, topic].argmax()
-        badge = {"boxstyle": "circle,pad=0.25", "facecolor": colour(topic), "edgecolor": "white"}
-        place = periods.positions[peak], periods.mean[peak, topic]
-        ax.text(*place, str(topic), color="white", fontsize=8, ha="center", va="center", bbox=badge)
+        number_badge(ax, periods.positions[peak], periods.mean[peak, topic], topic, colour(topic), "white")
     ax.set_ylim(0, min(1.05, 1.2 * periods.mean[:, chosen].max()))
     part = (
         f": the {len(chosen)} largest of {len(found)}" if topics is None and len(chosen) < len(found) else ""
@@ -150,7 +155,7 @@ def dependencies(estimator: Any, *, n: int = 20, ax: Axes | None = None) -> Axes
             linewidths=0,
         )
     for cell in strongest:
-        later, target, earlier, source = np.unravel_index(cell, across.shape)
+        later, target, earlier, source = map(int, np.unravel_index(cell, across.shape))
         arrow = FancyArrowPatch(
             (periods.positions[earlier], source),
             (periods.positions[later], target),

@@ -37,6 +37,10 @@ function topicShape(topic, describe, ...children) {
 function separate(circles, width, height) {
   for (let round = 0, moved = true; moved && round < 300; round++) {
     moved = false;
+    for (const circle of circles) {
+      circle.x = Math.max(circle.r, Math.min(width - circle.r, circle.x));
+      circle.y = Math.max(circle.r, Math.min(height - circle.r, circle.y));
+    }
     circles.forEach((a, i) => {
       for (let j = 0; j < i; j++) {
         const b = circles[j];
@@ -49,10 +53,6 @@ function separate(circles, width, height) {
         moved = true;
       }
     });
-    for (const circle of circles) {
-      circle.x = Math.max(circle.r, Math.min(width - circle.r, circle.x));
-      circle.y = Math.max(circle.r, Math.min(height - circle.r, circle.y));
-    }
   }
 }
 
@@ -69,10 +69,10 @@ function drawMap() {
     separate(circles, width, height);
     return circles.map(({ topic, x, y, r }) => {
       const size = Math.min(r, r > 44 ? 12 : 10.5);
-      const words = topic.label.split(", ").slice(0, r > 36 ? 2 : r > 19 ? 1 : 0).map((word) => fitted(word, 1.8 * r, size));
+      const words = topic.label.split(", ").filter((word) => textWidth(word, size) < 1.8 * r).slice(0, r > 36 ? 2 : r > 19 ? 1 : 0);
       return topicShape(topic, () => `${percent(topic.share)} of the text`,
         svg("circle", { class: "shape", cx: x, cy: y, r }),
-        r > 6 && captions([topic.number, ...words.filter(Boolean)], x, y, size));
+        r > 6 && captions([topic.number, ...words], x, y, size));
     });
   });
 }
@@ -118,7 +118,7 @@ const area = (join, xs, upper, lower) => `M${join(xs, upper)}L${join([...xs].rev
 function timeFrame(width, height, top) {
   const left = 38, bottom = height - 22, xs = spread(left, width - 2);
   const y = (share) => bottom - (bottom - 6) * Math.min(1, share / top);
-  const step = [0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25].find((size) => top / size <= 5);
+  const step = [0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25].find((size) => top / size <= (top < 0.8 && height > 250 ? 8 : 5));
   const axes = [];
   for (let share = 0; share <= top + 1e-9; share += step) {
     axes.push(
@@ -139,15 +139,15 @@ function timeFrame(width, height, top) {
 }
 
 function drawStream() {
-  const box = $("stream");
+  const box = $("stream"), isAll = topics.length <= MAX_BANDS;
+  if (box && !isAll) $("stream-note").textContent = `, for the ${MAX_BANDS} largest topics`;
   drawIn(box, "Topics over time", (width, height) => {
-    const { xs, y, axes, periodAt } = timeFrame(width, height, 1);
     const shown = sortedBy(topics, (topic) => -topic.share).slice(0, MAX_BANDS);
-    const top = shown.reduce((total, topic) => total.map((share, t) => share + topic.trend.mean[t]), xs.map(() => 0));
-    const rest = topics.length - shown.length;
+    const top = isAll ? 1 : largest(timeline.labels.map((_, t) => sum(shown.map((topic) => topic.trend.mean[t]))));
+    const { xs, y, axes, periodAt } = timeFrame(width, height, top);
     let floor = xs.map(() => 0);
     // Early topics lie lowest, so the picture reads as one giving way to the next.
-    const bands = sortedBy(shown, meanTime).map((topic) => {
+    return axes.concat(sortedBy(shown, meanTime).map((topic) => {
       const lower = floor.map(y), upper = (floor = floor.map((share, t) => share + topic.trend.mean[t])).map(y);
       const describe = (event) => {
         const t = periodAt(event.clientX - box.getBoundingClientRect().left);
@@ -155,9 +155,7 @@ function drawStream() {
       };
       return topicShape(topic, describe,
         svg("path", { class: "shape", d: area(curve, xs, upper, lower) }), bandLabel(topic, xs, upper, lower));
-    });
-    const note = rest > 0 && svg("text", { x: xs[0] + 8, y: 20 }, `${counted(rest, "smaller topic")}`);
-    return [...axes, rest > 0 && svg("path", { class: "band", d: area(curve, xs, xs.map(() => y(1)), top.map(y)) }), ...bands, note];
+    }));
   });
 }
 

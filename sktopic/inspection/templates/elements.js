@@ -54,7 +54,8 @@ const topicLink = (topic, note) =>
 
 // An excerpt is a list of [text, kind, title] parts; `decorate` turns a part's text into nodes.
 function exampleCard(example, heading, decorate = (text) => text) {
-  const parts = example.parts.map(([text, kind, title]) => {
+  const parts = example.parts.map(([written, kind, title]) => {
+    const text = written.replace(/\s+/g, (space) => (space.includes("\n") ? "\n" : " "));
     if (kind === "entity") return wikipediaLink(title, html("mark", { class: "entity" }, decorate(text)));
     if (kind === "name") return html("mark", { class: "unlinked", title: "A name with no known article" }, decorate(text));
     return html(kind === "word" ? "b" : "span", {}, decorate(text));

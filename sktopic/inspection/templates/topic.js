@@ -39,9 +39,10 @@ function showGroups({ groups: { mean, low, high } }) {
     html("span", { class: "figure" }, percent(mean[g])))));
 }
 
-function showSnapshots({ snapshots }) {
+function showSnapshots({ snapshots, trend }) {
+  const share = (t) => trend.mean[timeline.labels.indexOf(data.snapshots[t])];
   fillCard("snapshots", snapshots.map((indices, t) => html("div", {},
-    html("h4", {}, data.snapshots[t]),
+    html("h4", {}, data.snapshots[t], html("span", { class: "hint" }, `${percent(share(t))} of the text`)),
     html("ol", {}, indices.map((index) =>
       html("li", { class: t && !snapshots[t - 1].includes(index) ? "clip new" : "clip", title: terms[index].name }, termText(terms[index])))))));
 }
