@@ -1,27 +1,29 @@
 """Choose a topic count and fit a pipeline, in memory or in batches."""
 
-import sys
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import Pipeline, make_pipeline
 from tqdm import tqdm
 
 import sktopic
+from sktopic._workflows.streams import say
 from sktopic.inspection import Analysis, analyze
 from sktopic.linking import EntityLinker
 from sktopic.metrics import fewest_topics, grid_edge_notice
 from sktopic.storage import CorpusFile
-from sktopic.text import Document, EntityAwareVectorizer, parse_times
+from sktopic.text import ENTITY_PREFIX, Document, EntityAwareVectorizer, parse_times
 
 N_FOLDS = 5
 # When a corpus is read in batches, the search and the report use so many of its documents.
 SAMPLE_SIZE = 20_000
+_LANGUAGE_SAMPLE = 1000
 
 
 @dataclass(frozen=True)
@@ -48,20 +50,50 @@ class Outcome:
         return None if self.search is None else grid_edge_notice(self.search)
 
 
-def say(message: str) -> None:
-    """Report progress, on standard error."""
-    tqdm.write(message, file=sys.stderr)
+@dataclass(frozen=True)
+class Recipe:
+    """The user's choices for a pipeline. Without a knowledge base it takes the starter, if that suits."""
 
+    model: Any
+    link: bool = True
+    knowledge_base: str | None = None
+    more_stop_words: Sequence[str] = ()
+    vectorizer_options: dict[str, Any] = field(default_factory=dict)
 
-def build_pipeline(model: Any, knowledge_base: str | None, **vectorizer_options: Any) -> Pipeline:
-    """The command's pipeline. Without a knowledge base nothing is linked."""
-    linker = [] if knowledge_base is None else [EntityLinker(knowledge_base)]
-    return make_pipeline(*linker, EntityAwareVectorizer(**vectorizer_options), model)
+    def pipeline_for(self, documents: list[Document]) -> Pipeline:
+        """The unfitted pipeline, suited to the documents' language."""
+        if isinstance(self.model, sktopic.DynamicETM) and all(doc.time is None for doc in documents):
+            raise ValueError("Topics over time need each document's time. Name its column with --time.")
+        vectorizer = EntityAwareVectorizer(**self.vectorizer_options)
+        texts = [document.text for document in documents if document.text]
+        if not texts:
+            raise ValueError("Every row's text is empty. Name another column with --text.")
+        probe = clone(vectorizer).set_params(min_df=1, max_df=1.0)
+        probe.fit(texts[:: len(texts) // _LANGUAGE_SAMPLE + 1])
+        if self.more_stop_words:
+            terms = ["_".join(name.split()) for name in self.more_stop_words]
+            entities = [ENTITY_PREFIX + term for term in terms]
+            vectorizer.set_params(stop_words=sorted({*probe.stop_words_, *terms, *entities}))
+
+        link = self.link
+        # English names would be found in other languages' ordinary words: "mit" is no university.
+        if link and self.knowledge_base is None and probe.languages_ and "en" not in probe.languages_:
+            link = False
+            say(
+                f"Not linking: the text is in {', '.join(probe.languages_)}, and the starter knowledge base "
+                f"in English. Get one with `sktopic kb fetch {probe.languages_[0]}`, and pass it as --kb."
+            )
+        linkers = [EntityLinker(self.knowledge_base or "starter")] if link else []
+        return make_pipeline(*linkers, vectorizer, self.model)
 
 
 def search_and_fit(pipeline: Pipeline, documents: list[Document], counts: Sequence[int] | None) -> Outcome:
     """Choose among the topic counts, and fit the pipeline on all the documents."""
     *linkers, vectorizer, model = pipeline
+    if isinstance(model, sktopic.DynamicETM):
+        # One fold's dates may not show whether the day or the month comes first.
+        times = parse_times([document.time for document in documents])
+        documents = [replace(document, time=time) for document, time in zip(documents, times, strict=True)]
     # Linking and counting do not depend on the topic count, so they happen once, not in every fold.
     for linker in linkers:
         say(f"Linking names in {len(documents):,} documents")
@@ -69,9 +101,6 @@ def search_and_fit(pipeline: Pipeline, documents: list[Document], counts: Sequen
     # Blank rows get results too, but must not change the folds or the frequency limits.
     matrix = vectorizer.fit_transform([document for document in documents if document.text])
     say(f"Counted {matrix.sum():,} tokens of {matrix.shape[1]:,} terms")
-    if isinstance(model, sktopic.DynamicETM):
-        # One fold's dates may not show whether the day or the month comes first.
-        matrix.times = _times(documents)[[bool(document.text) for document in documents]]
 
     counts = sorted(set(counts or _default_counts(matrix.shape[0])))
     search = _search(model, matrix, counts) if len(counts) > 1 else None
@@ -85,12 +114,6 @@ def _default_counts(n_documents: int) -> list[int]:
     if n_documents < 200:
         return [2, 4, 8]
     return [5, 10, 20] if n_documents < 2000 else [10, 20, 40]
-
-
-def _times(documents: list[Document]) -> np.ndarray:
-    if all(document.time is None for document in documents):
-        raise ValueError("Topics over time need each document's time. Name its column with --time.")
-    return parse_times([document.time for document in documents])
 
 
 def _search(model: Any, matrix: Any, counts: list[int]) -> GridSearchCV:
@@ -117,10 +140,9 @@ def _search(model: Any, matrix: Any, counts: list[int]) -> GridSearchCV:
 
 
 def search_and_fit_in_batches(
-    pipeline: Pipeline, corpus: CorpusFile, counts: Sequence[int] | None
+    pipeline: Pipeline, corpus: CorpusFile, sample: list[Document], counts: Sequence[int] | None
 ) -> Outcome:
     """Choose among the topic counts on a sample, and fit the pipeline on the whole file."""
-    sample = _sample(corpus, pipeline[-1].random_state)
     search = None
     if counts is None or len(set(counts)) > 1:
         trial = search_and_fit(clone(pipeline), sample, counts)
@@ -131,13 +153,12 @@ def search_and_fit_in_batches(
     return Outcome(pipeline, analyze(pipeline, sample), search)
 
 
-def _sample(corpus: CorpusFile, seed: int) -> list[Document]:
-    """Documents drawn evenly from the whole file, in its order."""
+def draw_sample(corpus: CorpusFile, seed: int) -> pd.DataFrame:
+    """Rows drawn evenly from the whole file, in its order."""
     rng = np.random.default_rng(seed)
-    kept: list[Document] = []
-    keys = np.empty(0)
-    for batch in corpus:
-        kept, keys = kept + batch, np.append(keys, rng.random(len(batch)))
+    kept, keys = None, np.empty(0)
+    for table in corpus.tables():
+        keys = np.append(keys, rng.random(len(table)))
         lowest = np.sort(np.argsort(keys)[:SAMPLE_SIZE])
-        kept, keys = [kept[row] for row in lowest], keys[lowest]
+        kept, keys = pd.concat([kept, table]).iloc[lowest], keys[lowest]
     return kept

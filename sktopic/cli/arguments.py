@@ -56,7 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
     link = _command(
         commands, "link", "Link the names in a file to Wikipedia, as a line of JSON for each row."
     )
-    _add_knowledge_base(link)
+    link.add_argument("--kb", default="starter", help="a knowledge base's name or folder (default: starter)")
     _add_output(link)
     _add_file(link)
 
@@ -76,6 +76,7 @@ def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
 def _add_fit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", type=_path, required=True, help="the folder for the results")
     _add_overwrite(parser)
+    parser.add_argument("--by", metavar="COLUMN", help="compare this column's groups in the report")
     _add_file(parser)
 
     model = parser.add_argument_group("the model")
@@ -96,10 +97,25 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     )
 
     terms = parser.add_argument_group("words and entities")
-    _add_knowledge_base(terms)
-    terms.add_argument("--no-link", dest="kb", action="store_const", const=None, help="count words only")
     terms.add_argument(
-        "--language", help="whose stop words to drop: de, german, ... (default: found in the text)"
+        "--kb",
+        dest="knowledge_base",
+        metavar="KB",
+        help="a knowledge base's name or folder (default: starter, for English text)",
+    )
+    terms.add_argument("--no-link", dest="link", action="store_false", help="count words only")
+    terms.add_argument(
+        "--language",
+        dest="stop_words",
+        metavar="LANGUAGE",
+        help="whose stop words to drop: de, german, ... (default: found in the text)",
+    )
+    terms.add_argument(
+        "--stop-words",
+        dest="more_stop_words",
+        metavar="A,B",
+        type=lambda text: text.split(","),
+        help="more words and entities to drop",
     )
     terms.add_argument(
         "--min-df",
@@ -206,12 +222,6 @@ def _add_topics(parser: Any) -> None:
         metavar="10,20,40",
         type=_counts,
         help="the topic counts to try, or the one to use (default: 10,20,40; fewer below 2,000 documents)",
-    )
-
-
-def _add_knowledge_base(parser: Any) -> None:
-    parser.add_argument(
-        "--kb", metavar="KB", default="starter", help="a knowledge base's name or folder (default: starter)"
     )
 
 

@@ -1,54 +1,66 @@
-"""One function for each subcommand: it passes the arguments on, and prints what comes back."""
+"""One function for each subcommand: it passes the arguments on, and prints what comes back.
+
+Each imports its own workflow, so that `link` and `kb` do not wait for torch.
+"""
 
 import shutil
 import textwrap
 from argparse import Namespace
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 import sktopic
-from sktopic._workflows import files, fitting
 from sktopic.cli.arguments import FILE_OPTIONS, MODELS
 from sktopic.linking import KnowledgeBase
-from sktopic.storage import CorpusFile
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from sktopic._workflows.fitting import Outcome
+
+_ENTITIES_SHOWN = 5
 
 
 def demo(arguments: Namespace) -> None:
+    from sktopic._workflows.fitting import Recipe, search_and_fit
+
     documents = sktopic.as_documents(sktopic.datasets.load_sotu())
-    pipeline = fitting.build_pipeline(sktopic.ETM(random_state=0), "starter")
-    outcome = fitting.search_and_fit(pipeline, documents, arguments.topics)
+    pipeline = Recipe(sktopic.ETM(random_state=0)).pipeline_for(documents)
+    outcome = search_and_fit(pipeline, documents, arguments.topics)
     _print_outcome(outcome, sktopic.tables.topics(outcome.analysis))
     print("\nFor your own documents: sktopic fit FILE --out DIR")
 
 
 def fit(arguments: Namespace) -> None:
+    from sktopic._workflows.fitting import Recipe
+    from sktopic._workflows.results import fit_file
+    from sktopic.storage import CorpusFile
+
     if arguments.period is not None and arguments.model != "dynamic":
         raise ValueError("--period is for topics over time. Add --model dynamic.")
     corpus = CorpusFile(arguments.file, **_given(arguments, *FILE_OPTIONS))
     model_class = getattr(sktopic, MODELS[arguments.model])
-    pipeline = fitting.build_pipeline(
+    recipe = Recipe(
         model_class(random_state=arguments.seed, **_given(arguments, "period", "embeddings")),
-        arguments.kb,
-        stop_words=arguments.language or "auto",
-        **_given(arguments, "min_df", "max_df"),
+        vectorizer_options=_given(arguments, "stop_words", "min_df", "max_df"),
+        **_given(arguments, "link", "knowledge_base", "more_stop_words"),
     )
-    in_batches = arguments.batch_size is not None
-    _print_outcome(
-        *files.fit_file(
-            corpus,
-            pipeline,
-            arguments.topics,
-            arguments.out,
-            in_batches=in_batches,
-            overwrite=arguments.overwrite,
-        )
+    outcome, topics = fit_file(
+        corpus,
+        recipe,
+        arguments.out,
+        counts=arguments.topics,
+        by=arguments.by,
+        in_batches=arguments.batch_size is not None,
+        overwrite=arguments.overwrite,
     )
+    _print_outcome(outcome, topics)
     print(f"\nOpen {arguments.out / 'report.html'} to explore them.")
 
 
 def transform(arguments: Namespace) -> None:
-    files.transform_file(
+    from sktopic._workflows.results import transform_file
+
+    transform_file(
         arguments.model,
         arguments.file,
         _given(arguments, *FILE_OPTIONS),
@@ -59,8 +71,11 @@ def transform(arguments: Namespace) -> None:
 
 
 def link(arguments: Namespace) -> None:
+    from sktopic._workflows.links import link_file
+    from sktopic.storage import CorpusFile
+
     corpus = CorpusFile(arguments.file, **_given(arguments, *FILE_OPTIONS))
-    files.link_file(corpus, arguments.kb, arguments.out, overwrite=arguments.overwrite)
+    link_file(corpus, arguments.kb, arguments.out, overwrite=arguments.overwrite)
 
 
 def build(arguments: Namespace) -> None:
@@ -91,7 +106,7 @@ def _given(arguments: Namespace, *names: str) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
-def _print_outcome(outcome: fitting.Outcome, topics: pd.DataFrame) -> None:
+def _print_outcome(outcome: "Outcome", topics: "pd.DataFrame") -> None:
     if outcome.candidates:
         print("Topics  Held-out perplexity (lower is better)")
         for count, perplexity, error in outcome.candidates:
@@ -102,7 +117,8 @@ def _print_outcome(outcome: fitting.Outcome, topics: pd.DataFrame) -> None:
     print(" Topic  Share  Top words, then [entities]")
     for topic, row in topics.iterrows():
         lines = [f"{topic:>6} {row['share']:>6.1%}  {row['top_words']}"]
-        lines += [f"{'':15}[{row['top_entities']}]"] if row["top_entities"] else []
+        if entities := "; ".join(row["top_entities"].split("; ")[:_ENTITIES_SHOWN]):
+            lines.append(f"{'':15}[{entities}]")
         for line in lines:
             print(textwrap.fill(line, width, subsequent_indent=" " * 15))
 

@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import pkgutil
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import import_module
 from types import ModuleType
@@ -51,8 +52,8 @@ def find(stored_name: str) -> Any:
         return getattr(import_module(home), name)
     if home in [f"sktopic.{layer}" for layer in _LAYERS]:
         for module in _modules(import_module(home)):
-            definition = vars(module).get(name)
-            if getattr(definition, "__module__", "").startswith(home) and _is_storable(definition):
+            definition = getattr(module, name, None)
+            if str(getattr(definition, "__module__", "")).startswith(home) and _is_storable(definition):
                 return definition
     return _STRING_METHODS.get(stored_name)
 
@@ -60,7 +61,9 @@ def find(stored_name: str) -> Any:
 def _modules(package: ModuleType) -> Iterator[ModuleType]:
     yield package
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        yield import_module(module.name)
+        # A module that needs an absent extra cannot hold what is looked for.
+        with suppress(ImportError):
+            yield import_module(module.name)
 
 
 def _is_storable(definition: Any) -> bool:

@@ -87,8 +87,8 @@ class CorpusFile:
         first = next(read_frames(self.path, self._layout), None)
         if first is None:
             raise ValueError(f"{path} holds no documents.")
-        self.text_columns = [self._column(first, name) for name in names] or [self._evident_text(first)]
-        self.time_column = None if time is None else self._column(first, time)
+        self.text_columns = [self.find_column(first, name) for name in names] or [self._evident_text(first)]
+        self.time_column = None if time is None else self.find_column(first, time)
 
     def __iter__(self) -> Iterator[list[Document]]:
         return map(self.documents, self.tables())
@@ -104,8 +104,8 @@ class CorpusFile:
             table.index = pd.RangeIndex(start, start + len(table), name="row")
             start += len(table)
             # JSON objects may leave out a key for a whole batch.
-            absent = {name for name in [*self.text_columns, self.time_column] if name not in [*table, None]}
-            yield table.assign(**dict.fromkeys(absent))
+            needed = [*self.text_columns, self.time_column]
+            yield table.assign(**{name: None for name in needed if name is not None and name not in table})
 
     def table(self) -> pd.DataFrame:
         """Read all the rows, with all their columns, indexed by row number."""
@@ -121,7 +121,8 @@ class CorpusFile:
             table[self.time_column] = self._formatted_times(table[self.time_column])
         return as_documents(table, text=self.text_columns[0], time=self.time_column)
 
-    def _column(self, table: pd.DataFrame, name: str) -> str:
+    def find_column(self, table: pd.DataFrame, name: str) -> str:
+        """Return a column's name as the file spells it, whatever the letter case of `name`."""
         found = [column for column in table if column == name]
         found = found or [column for column in table if fold_name(column) == fold_name(name)]
         if not found:
@@ -146,7 +147,7 @@ class CorpusFile:
                 f"Row {row} of {self.path.name} looks like data, not column names ({name[:40]!r}). "
                 "Pass --header-row 0 if there is no header, or else --text COLUMN or --header-row N."
             )
-        return self._column(table, name)
+        return self.find_column(table, name)
 
     def _as_text(self, cell: Any, column: str) -> str:
         if isinstance(cell, str):

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import sktopic
-from sktopic._workflows import files, fitting
+from sktopic._workflows import fitting, results
 from sktopic.cli import main
 
 RESULTS = ["documents.csv", "model.sktopic", "report.html", "topics.csv"]
@@ -108,9 +108,28 @@ def test_other_models(run, corpus, tmp_path, options, steps):
     assert_finds_the_themes(tmp_path)
 
 
+def test_more_stop_words_and_groups(run, table, tmp_path):
+    table.assign(Desk=["north desk", "south desk"] * 150).to_parquet(tmp_path / "a.parquet")
+    options = ["--topics", 3, "--by", "desk", "--stop-words", "Wheat, Soviet Union"]
+    assert run("fit", tmp_path / "a.parquet", "--text", "story", "--out", tmp_path, *options)[0] == 0
+    terms = set(sktopic.load(tmp_path / "model.sktopic")[-1].terms_)
+    assert {"harvest", "ENTITY/United_Nations"} <= terms
+    assert not terms & {"wheat", "the", "with", "ENTITY/Soviet_Union", "soviet"}
+    assert "south desk" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_german_text_is_not_linked_to_english_names_unasked(run, tmp_path):
+    things = ["Zug", "Hund", "Wagen", "Lehrer", "Koffer", "Bruder"]
+    lines = [f"Der Mann ist am Ende nicht mit dem {thing} in die Stadt und auf den Berg" for thing in things]
+    (tmp_path / "a.txt").write_text("\n".join(lines * 5))
+    fit = ["fit", tmp_path / "a.txt", "--out", tmp_path, "--topics", 2, "--overwrite"]
+    assert "kb fetch de" in run(*fit)[2]
+    assert len(sktopic.load(tmp_path / "model.sktopic")) == 2
+    assert "Linking names" in run(*fit, "--kb", "starter")[2]
+
+
 def test_fit_in_batches_covers_every_row(run, corpus, tmp_path, monkeypatch):
-    for module in files, fitting:
-        monkeypatch.setattr(module, "SAMPLE_SIZE", 120)
+    monkeypatch.setattr(fitting, "SAMPLE_SIZE", 120)
     status, *_ = run(
         "fit", corpus, "--text", "story", "--out", tmp_path, "--topics", "2,3", "--batch-size", 70
     )
@@ -182,7 +201,7 @@ def test_earlier_results_survive_refusal_and_interruption(run, corpus, tmp_path,
     fit = ["fit", corpus, "--text", "story", "--out", tmp_path, "--topics", "3", "--no-link"]
     assert "--overwrite" in run(*fit)[2]
     with monkeypatch.context() as patch:
-        patch.setattr(files, "save", interrupt)
+        patch.setattr(results, "save", interrupt)
         assert run(*fit, "--overwrite")[0] == 130
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("topics.csv", "mine")]
     assert run(*fit, "--overwrite")[0] == 0
