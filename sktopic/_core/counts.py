@@ -70,6 +70,12 @@ class Counts:
         rows, offsets, order = self._by_column
         return _weighted_sums(rows, offsets, weights.index_select(0, order), table)
 
+    def transposed_times_into(self, out: Tensor, table: Tensor) -> Tensor:
+        """``transposed_times(self.values, table)``, written to ``out``: quicker when that is large."""
+        rows, offsets, order = self._by_column
+        transposed = Counts(self.values.index_select(0, order), rows, offsets, self.n_rows)
+        return torch.addmm(out, transposed._pattern, table, beta=0, out=out)
+
     def row_sums(self, weights: Tensor) -> Tensor:
         return self.times(weights, weights.new_ones(self.n_columns, 1))[:, 0]
 

@@ -1,5 +1,6 @@
 """EM for topics that drift, continued from a static fit."""
 
+import math
 from dataclasses import replace
 
 from torch import Tensor
@@ -32,8 +33,7 @@ class DriftSolver(Solver):
 
     def __init__(self, solver: Solver, positions: Tensor, variances: Variances) -> None:
         super().__init__(**vars(solver))
-        gaps = positions.diff().float()
-        self.gaps = gaps.clamp(max=MAX_GAP * gaps.median()) if len(gaps) else gaps
+        self.gaps = period_gaps(positions)
         fit, mixture = self.fit, self.fit.mixture
         drift = mixture.drift or Drift.none(
             _directions(fit.embedding), len(positions), mixture.topics.shape[1]
@@ -58,6 +58,10 @@ class DriftSolver(Solver):
         drift, self.expected = drift.swept(static, statistics.periods.sizes)
         self.fit = replace(fit, mixture=Mixture(static, mixture.prior, drift), half=half)
         self.maximise(statistics)
+
+    def run(self, tolerance: float, max_passes: float = math.inf, reserve: int = 0) -> None:
+        # With so many more parameters, only about a third of a late pass's gain carries over to new documents.
+        super().run(3 * tolerance, max_passes, reserve)
 
     def maximise(self, statistics: Statistics, n_steps: int = 1) -> None:
         before, periods, expected = self.fit.mixture, statistics.periods, self.expected
@@ -94,6 +98,12 @@ class DriftSolver(Solver):
 
     def _steps(self, variance: float | None) -> Tensor:
         return (variance or 0.0) * self.gaps[:, None]
+
+
+def period_gaps(positions: Tensor) -> Tensor:
+    """(T - 1,), by which each step's variance is multiplied."""
+    gaps = positions.diff().float()
+    return gaps.clamp(max=MAX_GAP * gaps.median()) if len(gaps) else gaps
 
 
 def _directions(embedding: Embedding) -> Tensor:

@@ -3,7 +3,7 @@
 import copy
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any, Literal, Self
@@ -232,28 +232,43 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
                 bar.set_postfix_str(f"perplexity {perplexity:,.1f}", refresh=False)
                 bar.update()
 
-            solver = (self._start if fresh else self._resume)(corpus, census, data, report, rng)
-            solver = self._finish(solver, data, rng, fresh)
+            solver = self._solve(corpus, census, data, report, rng, fresh)
             self._store(solver.fit)
             self.history_, self.n_iter_ = solver.history, len(solver.history)
         if fresh:
             _warn_of_faults(solver)
         return self
 
+    def _solve(
+        self,
+        corpus: Corpus,
+        census: Census,
+        data: Description,
+        report: Any,
+        rng: np.random.Generator,
+        fresh: bool,
+    ) -> Solver:
+        solver = (self._start if fresh else self._resume)(corpus, census, data, report, rng)
+        return self._finish(solver, data, rng, fresh)
+
     def _start(
         self, corpus: Corpus, census: Census, data: Description, report: Any, rng: np.random.Generator
     ) -> Solver:
-        self.n_filled_embeddings_ = 0
         settings = self._settings(census.term_counts, report)
+        return fit_topics(corpus, census, settings, self._term_vectors(data, rng), rng)
+
+    def _term_vectors(self, data: Description, rng: np.random.Generator) -> Callable[[Tensor], Tensor] | None:
+        """A function from the vectors that are learned from the corpus to those to use, if those differ."""
+        self.n_filled_embeddings_ = 0
         if self.embeddings is None:
-            return fit_topics(corpus, census, settings, lambda learned: learned, rng)
+            return None
         vectors, found = find_vectors(self.embeddings, data, int(rng.integers(2**31)))
         self.n_filled_embeddings_ = int((~found).sum())
 
         def filled(learned: Tensor) -> Tensor:
             return as_tensor(fill_in(vectors, found, learned.numpy(force=True)), learned.device)
 
-        return fit_topics(corpus, census, settings, filled, rng)
+        return filled
 
     def _resume(
         self, corpus: Corpus, census: Census, data: Description, report: Any, rng: np.random.Generator

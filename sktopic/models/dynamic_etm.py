@@ -1,21 +1,30 @@
 """The dynamic embedded topic model."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import torch
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
 from sktopic._core.drift_variances import Variances
-from sktopic._core.dynamic import DriftSolver, with_periods
+from sktopic._core.dynamic import DriftSolver, period_gaps, with_periods
 from sktopic._core.em import Fit, Solver
-from sktopic._core.tensors import to_device, to_numpy
+from sktopic._core.neural.starts import Walks
+from sktopic._core.tensors import as_tensor, to_device, to_numpy
 from sktopic.models.base import Floats, Kind, auto_or_number, split_background
-from sktopic.models.etm import EmbeddedTopicModel
+from sktopic.models.etm import EmbeddedTopicModel, check_choice
 from sktopic.models.inputs import Description, with_times
+from sktopic.models.lineage import check_attention_size, merged_dependencies, read_citations, strongest
+from sktopic.models.partitions import InMemory
 from sktopic.text import Timeline
+
+VARIANCES = ("topic_variance", "term_variance", "prevalence_variance")
+PUBLISHED_VARIANCE = 0.005
 
 
 class DynamicETM(EmbeddedTopicModel):
@@ -30,6 +39,9 @@ class DynamicETM(EmbeddedTopicModel):
     period : str or number, default="auto"
         ``"day"``, ``"week"``, ``"month"``, ``"quarter"``, ``"year"``, a multiple such as ``"5Y"``, or a
         width for numeric times.
+    dynamics : {"random_walk", "attention"}, default="random_walk"
+        With ``"attention"`` the model is DSNTM (Miyamoto et al., 2023), in which each topic draws on all
+        topics of earlier periods. It needs the amortized solver.
     topic_variance : "auto" or float, default="auto"
         Of the step that each topic's embedding takes from one period to the next.
     term_variance : "auto" or float, default="auto"
@@ -46,7 +58,11 @@ class DynamicETM(EmbeddedTopicModel):
     components_ : ndarray of shape (n_components, n_features)
         The average over time, with each period weighted by the topic's tokens in it.
     variances_ : dict
-        The three variances that were used.
+        The three variances that were used. With ``preset="published"``, ``"auto"`` means 0.005 for topics
+        and prevalence, and terms have no steps of their own.
+    topic_dependencies_ : ndarray of shape (n_periods, n_components, n_periods, n_components)
+        Only with attention. ``[t, k, s, j]`` is how much topic k in period t draws on topic j in an earlier
+        period s. Each ``[t, k]`` sums to 1, except in the first period, where it is all zeros.
     """
 
     def __init__(
@@ -54,13 +70,21 @@ class DynamicETM(EmbeddedTopicModel):
         n_components: int = 10,
         *,
         period: str | float = "auto",
+        dynamics: str = "random_walk",
         topic_variance: float | str = "auto",
         term_variance: float | str = "auto",
         prevalence_variance: float | str = "auto",
         embeddings: Any = None,
-        train_embeddings: bool = True,
+        train_embeddings: bool | str = "auto",
         background: float | str = "auto",
         seed_terms: Sequence[Sequence[str | int]] | None = None,
+        solver: str = "auto",
+        preset: str = "default",
+        hidden_size: int | str = "auto",
+        batch_size: int | str = "auto",
+        learning_rate: float | str = "auto",
+        validation_fraction: float | str = "auto",
+        n_iter_no_change: int | str | None = "auto",
         max_iter: int = 100,
         tol: float = 0.002,
         device: str = "auto",
@@ -79,23 +103,48 @@ class DynamicETM(EmbeddedTopicModel):
             verbose=verbose,
         )
         self.period = period
+        self.dynamics = dynamics
         self.topic_variance = topic_variance
         self.term_variance = term_variance
         self.prevalence_variance = prevalence_variance
         self.train_embeddings = train_embeddings
+        self.solver = solver
+        self.preset = preset
+        self.hidden_size = hidden_size
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
 
-    def fit(self, X: Any, y: Any = None, timestamps: Any = None) -> Self:
-        """Learn the topics and their drift."""
-        return super().fit(with_times(X, timestamps))
+    def fit(self, X: Any, y: Any = None, timestamps: Any = None, citations: Any = None) -> Self:
+        """Learn the topics and their drift.
 
+        Parameters
+        ----------
+        X : TermMatrix or non-negative matrix of shape (n_documents, n_features)
+        y : ignored
+        timestamps : array-like of shape (n_documents,), optional
+        citations : sparse matrix of shape (n_documents, n_documents), optional
+            Non-zero where the row's document cites the column's, to guide the attention. Only citations
+            of earlier periods count, and only from documents that make at least four of them.
+        """
+        X = with_times(X, timestamps)
+        if citations is not None:
+            if not self._has_attention():
+                raise ValueError("citations guide the attention between topics. Set dynamics='attention'.")
+            X = InMemory(X, type(self).__name__)
+            X.description.citations = read_citations(citations, X.matrix.shape[0])
+        return super().fit(X)
+
+    @available_if(EmbeddedTopicModel._can_continue)
     def partial_fit(self, X: Any, y: Any = None, timestamps: Any = None) -> Self:
         """Update the model with more documents, which may come from new periods."""
         return super().partial_fit(with_times(X, timestamps))
 
-    def fit_transform(self, X: Any, y: Any = None, timestamps: Any = None) -> Floats:
+    def fit_transform(self, X: Any, y: Any = None, timestamps: Any = None, citations: Any = None) -> Floats:
         """Fit, and return the documents' topic proportions."""
         X = with_times(X, timestamps)
-        return self.fit(X).transform(X)
+        return self.fit(X, citations=citations).transform(X)
 
     def transform(self, X: Any, timestamps: Any = None) -> Floats:
         """Return each document's topic proportions, under the topics of its own period."""
@@ -123,6 +172,23 @@ class DynamicETM(EmbeddedTopicModel):
             return super().top_terms(n, kind)
         return self._top_terms(self.components_at(time), n, kind)
 
+    def strongest_dependencies(self, n: int = 10) -> pd.DataFrame:
+        """Return the ``n`` largest `topic_dependencies_` between different topics, largest first.
+
+        Returns
+        -------
+        pandas.DataFrame
+            In each row ``topic`` in ``period`` draws on ``source_topic`` in ``source_period``.
+            ``merge_weight`` is the source's share of all that the topic draws on. ``branch_weight`` is the
+            topic's share of all that draws on the source, with each later topic weighted by its prevalence.
+        """
+        check_is_fitted(self)
+        if not hasattr(self, "topic_dependencies_"):
+            raise ValueError(
+                "This model has no dependencies between topics. Fit it with dynamics='attention'."
+            )
+        return strongest(self.topic_dependencies_, self.prevalence_, self.periods_, n)
+
     @property
     def periods_(self) -> pd.Index:
         return self.timeline_.labels
@@ -136,12 +202,26 @@ class DynamicETM(EmbeddedTopicModel):
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        self._variances()
+        check_choice(self.dynamics, "dynamics", "random_walk", "attention")
+        if self._variances().terms and self.preset == "published":
+            raise ValueError("term_variance is no part of preset='published'. Leave it at 'auto'.")
+
+    def _has_attention(self) -> bool:
+        return self.dynamics == "attention"
+
+    def _walks(self, device: torch.device) -> Walks:
+        given = self._variances()
+        if self.preset == "published":
+            topics, prevalence = (
+                PUBLISHED_VARIANCE if v is None else v for v in (given.topics, given.prevalence)
+            )
+            self._name_variances(Variances(topics, 0.0, prevalence))
+        gaps = period_gaps(as_tensor(self.timeline_.positions, device))
+        return Walks(gaps, self.variances_["topic_variance"], self.variances_["prevalence_variance"])
 
     def _variances(self) -> Variances:
-        names = ("topic_variance", "term_variance", "prevalence_variance")
-        topics, terms, prevalence = (auto_or_number(getattr(self, name), name) for name in names)
-        return Variances(topics, terms if self.train_embeddings else 0.0, prevalence)
+        topics, terms, prevalence = (auto_or_number(getattr(self, name), name) for name in VARIANCES)
+        return Variances(topics, terms if self._trains_embeddings() else 0.0, prevalence)
 
     def _timeline(self, data: Description, learning: bool) -> Timeline:
         if data.times is None:
@@ -151,6 +231,8 @@ class DynamicETM(EmbeddedTopicModel):
             )
         if not hasattr(self, "timeline_"):
             self.timeline_: Timeline = Timeline.fit(data.times, self.period)
+            if self._has_attention():
+                check_attention_size(len(self.timeline_), self.n_components)
         elif learning:
             old, self.timeline_ = self.timeline_, self.timeline_.extended(data.times)
             moves = self.timeline_.locate(old.labels), old.locate(self.timeline_.labels)
@@ -162,12 +244,19 @@ class DynamicETM(EmbeddedTopicModel):
     def _finish(self, solver: Solver, data: Description, rng: np.random.Generator, fresh: bool) -> Solver:
         positions = solver.fit.mixture.topics.new_tensor(self.timeline_.positions)
         solver = DriftSolver(solver, positions, self._variances())
-        self.variances_ = {
-            "topic_variance": solver.variances.topics,
-            "term_variance": solver.variances.terms,
-            "prevalence_variance": solver.variances.prevalence,
-        }
+        self._name_variances(solver.variances)
         return super()._finish(solver, data, rng, fresh)
+
+    def _name_variances(self, variances: Variances) -> None:
+        self.variances_ = dict(zip(VARIANCES, astuple(variances), strict=True))
+
+    def _merged(self, fit: Fit, groups: Tensor) -> Self:
+        model = super()._merged(fit, groups)
+        if hasattr(self, "topic_dependencies_"):
+            model.topic_dependencies_ = merged_dependencies(
+                self.topic_dependencies_, groups.numpy(force=True), self.prevalence_
+            )
+        return model
 
     def _store(self, fit: Fit) -> None:
         super()._store(fit)

@@ -23,6 +23,7 @@ class Description:
     terms: NDArray[np.object_] | None
     times: Any
     token_order: Any = None
+    citations: sp.csr_matrix | None = None
 
 
 def describe(X: Any, matrix: sp.csr_matrix) -> Description:

@@ -1,0 +1,86 @@
+"""The network that reads a document and gives the distribution of its topics' logits."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import torch
+from torch import Tensor
+
+from sktopic._core.counts import Counts
+from sktopic._core.neural.layers import Affine, Draws, Gaussian
+from sktopic._core.tensors import TINY
+
+ROWS_AT_ONCE = 2048
+
+
+@dataclass
+class EncoderNetwork:
+    """Two layers of ReLUs on a document's term frequencies and its period's mean logits, and two heads."""
+
+    from_terms: Tensor
+    """(V, H)"""
+    from_period: Affine
+    hidden: Affine
+    mean: Affine
+    log_variance: Affine
+    responsibilities: Tensor | None = None
+    """(V, K), how EM shares out each term's tokens. With these, the network only corrects a first guess."""
+    gains: Tensor | None = None
+
+    @classmethod
+    def random(cls, n_terms: int, n_topics: int, width: int, draws: Draws) -> Self:
+        first = [draws.weights(*shape, width, fan_in=n_terms) for shape in ([n_terms], [n_topics], [])]
+        heads = draws.affine(width, n_topics), draws.affine(width, n_topics)
+        return cls(first[0], Affine(*first[1:]), draws.affine(width, width), *heads)
+
+    def __call__(self, counts: Counts, centres: Tensor, gradient: Tensor | None = None) -> Gaussian:
+        """``centres`` are the (D, K) prior means, and set the precision. ``gradient`` is (V, H) of room."""
+        frequencies = counts.values / counts.per_cell(counts.row_sums(counts.values)).clamp_min(TINY)
+        read = _SparseProduct.apply(self.from_terms, counts.with_values(frequencies), gradient)
+        hidden = self.hidden(self.from_period(centres).add_(read).relu_()).relu_()
+        mean, log_variance = self.mean(hidden), self.log_variance(hidden)
+        if self.responsibilities is None:
+            return Gaussian(mean, log_variance)
+        assigned = counts.times(counts.values, self.responsibilities).to(centres.dtype)
+        guess = (assigned + self.gains[0].exp() * centres.softmax(1)).log()
+        guess = self.gains[1] * guess
+        guess = guess - (guess - centres).mean(1, keepdim=True)
+        return Gaussian(mean + guess, log_variance - (assigned + 0.5).log())
+
+
+@dataclass
+class FittedEncoder:
+    """The encoder with its periods' means frozen, so that no document can affect another."""
+
+    network: EncoderNetwork
+    centres: Tensor
+    """(T, K), or one row if there are no periods."""
+    groups: Tensor
+    """(K, n_groups), the topic into which each of the network's outputs has been merged."""
+
+    def proportions(self, counts: Counts, periods: Tensor | None) -> Tensor:
+        rows = torch.arange(counts.n_rows, device=self.centres.device)
+        periods = torch.zeros_like(rows) if periods is None else periods
+        # In float32, a matrix product rounds a row differently depending on how many others there are.
+        centres, groups = self.centres.double(), self.groups.double()
+        logits = (
+            self.network(counts.select(part)[0], centres[periods[part]]).mean
+            for part in rows.split(ROWS_AT_ONCE)
+        )
+        return torch.cat([(part.softmax(1) @ groups).float() for part in logits])
+
+    def merged(self, groups: Tensor) -> Self:
+        return replace(self, groups=self.groups @ groups)
+
+
+class _SparseProduct(torch.autograd.Function):
+    """``counts @ table``. Its gradient goes where it is told: fresh memory would cost more than the sums."""
+
+    @staticmethod
+    def forward(context: Any, table: Tensor, counts: Counts, gradient: Tensor | None) -> Tensor:
+        context.counts, context.gradient = counts, gradient
+        return counts.times(counts.values, table)
+
+    @staticmethod
+    def backward(context: Any, by_row: Tensor) -> tuple[Tensor, None, None]:
+        return context.counts.transposed_times_into(context.gradient, by_row), None, None
