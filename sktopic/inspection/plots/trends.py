@@ -116,17 +116,19 @@ def term_over_time(
     )
 
 
-def dependencies(estimator: Any, *, n: int = 20, ax: Axes | None = None) -> Axes:
+def dependencies(estimator: Any, *, n: int = 10, ax: Axes | None = None) -> Axes:
     """Draw which topics draw on which earlier ones, for ``DynamicETM(dynamics="attention")``.
 
-    Each topic is a row of dots, whose areas show its prevalence. An arrow runs from an earlier topic to
-    another that draws on it, and its width shows how much.
+    Each topic is a row of dots, whose areas show its prevalence. An arrow runs from a topic to another
+    that draws on it, at the time when that matters most: when the attention paid to all of the source's past,
+    times the later topic's prevalence, is highest. Its width shows that product.
+    It starts where the source has most attention times prevalence.
 
     Parameters
     ----------
     estimator : fitted model, pipeline or search, or an Analysis
-    n : int, default=20
-        How many of the strongest dependencies to draw.
+    n : int, default=10
+        How many pairs of topics to join.
     ax : matplotlib.axes.Axes, optional
 
     Returns
@@ -140,9 +142,11 @@ def dependencies(estimator: Any, *, n: int = 20, ax: Axes | None = None) -> Axes
             'This model has no dependencies between topics. Fit DynamicETM(dynamics="attention").'
         )
     periods, numbers = over_time(found, None), np.arange(len(found))
-    across = weights.copy()
-    across[:, numbers, :, numbers] = 0
-    strongest = highest(np.where(across > 0, across, -np.inf).ravel(), n)
+    # Single weights would crowd into the first periods, where attention has fewest places to go.
+    flows = weights.sum(axis=2) * periods.mean[:, :, None]
+    flows[:, numbers, numbers] = 0
+    peaks = flows.max(axis=0)
+    strongest = highest(np.where(peaks > 0, peaks, -np.inf).ravel(), n)
     ax = canvas(ax, 10.5, 1.5 + 0.36 * len(found))
     area = min(220, (330 / len(periods.labels)) ** 2) * periods.mean / periods.mean.max()
     for topic in range(len(found)):
@@ -154,15 +158,17 @@ def dependencies(estimator: Any, *, n: int = 20, ax: Axes | None = None) -> Axes
             alpha=0.45,
             linewidths=0,
         )
-    for cell in strongest:
-        later, target, earlier, source = map(int, np.unravel_index(cell, across.shape))
+    for pair in strongest.tolist():
+        target, source = divmod(pair, len(found))
+        later = flows[:, target, source].argmax()
+        earlier = (weights[later, target, :, source] * periods.mean[:, source]).argmax()
         arrow = FancyArrowPatch(
             (periods.positions[earlier], source),
             (periods.positions[later], target),
             arrowstyle="-|>",
             connectionstyle="arc3,rad=0.12",
             mutation_scale=11,
-            linewidth=0.3 + 2.7 * across.flat[cell] / across.max(),
+            linewidth=0.3 + 2.7 * peaks[target, source] / peaks.max(),
             color=colour(source),
         )
         ax.add_patch(arrow)
