@@ -5,7 +5,10 @@ from torch import Tensor
 
 from sktopic._core.tensors import TINY, shares
 
-LOW, HIGH, CUT = 0.25, 0.95, 0.05
+LOW, HIGH = 0.25, 0.95
+"""The evenness at which a term starts to count as common, and at which it wholly does."""
+SMALLEST_SHARE = 0.08
+"""Topics that have no common words overlap this much by chance."""
 
 
 def separate_background(counts: Tensor, share: float | None) -> tuple[Tensor, float]:
@@ -18,7 +21,7 @@ def separate_background(counts: Tensor, share: float | None) -> tuple[Tensor, fl
     common = _commonness(counts[:, 1:], unigram)
     found = float(common @ unigram)
     if share is None:
-        share = found if found >= CUT else 0.0
+        share = found if found >= SMALLEST_SHARE else 0.0
     if share <= found:
         common = common * (share / max(found, TINY))
     else:

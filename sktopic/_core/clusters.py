@@ -26,10 +26,12 @@ def cluster_counts(
     """Cluster the documents by spherical k-means, and return each cluster's term counts, (V, n_clusters).
 
     K-means tends to split one subject and join two others. So this finds twice too many clusters
-    and merges the closest. The first clusters stay near ``anchors``, (n_anchors, L), where those are not zero.
+    and merges the closest. The first clusters stay near ``anchors``, (n_anchors, L), if not zero.
     """
     fraction = 2 * n_clusters * CANDIDATES_PER_CENTRE / census.n_documents
     lots, candidates = map(torch.cat, corpus.total(_sample, sketch, fraction))
+    if not len(lots):
+        lots, candidates = map(torch.cat, corpus.total(_sample, sketch, 1.0))
     centres = _spread_centres(candidates[lots.argsort(stable=True)], anchors, 2 * n_clusters, rng)
 
     def settle(sums: Tensor) -> Tensor:
@@ -40,6 +42,8 @@ def cluster_counts(
     for _ in range(ROUNDS):
         sums = corpus.total(_sum_by_nearest, sketch, centres, held_back)
         centres = settle(sums)
+    # As heavy as the whole corpus, an anchor takes in only clusters that point its own way.
+    sums[: len(anchors)] += census.n_documents * anchors
     groups = merge_closest(sums, n_clusters, n_apart=len(anchors))
     centres = settle(groups.T @ sums)
     for _ in range(ROUNDS // 2):
@@ -88,7 +92,7 @@ def _spread_centres(candidates: Tensor, anchors: Tensor, n_centres: int, rng: np
 
 
 def _sample(block: Block, sketch: Sketch, fraction: float) -> tuple[list[Tensor], list[Tensor]]:
-    chosen = (block.lots >= min(1 - fraction, block.lots.max().item())) & (block.lengths > 0)
+    chosen = (block.lots >= 1 - fraction) & (block.lengths > 0)
     return [block.lots[chosen]], [sketch.documents(block)[chosen]]
 
 

@@ -28,7 +28,7 @@ DATED_BLOCK_CELLS = 600_000
 
 @dataclass
 class DatedCounts:
-    """Counts with a column for each pair of period and term that occurs, so that topics can differ by period."""
+    """Counts with a column for each pair of period and term that occurs."""
 
     counts: Counts
     terms: Tensor

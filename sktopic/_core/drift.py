@@ -81,17 +81,22 @@ class Drift:
 
     def swept(self, topics: Tensor, sizes: Tensor) -> tuple[Self, Expectations]:
         """Go through the periods; return this drift with its normalisers up to date, and what it predicts."""
-        totals = torch.empty_like(sizes)
+        # Terms run along the rows here: with few topics, that is what the CPU can vectorise.
+        standing, directions = topics.T.contiguous(), self.directions.T.contiguous()
+        weights, totals = torch.empty_like(standing), torch.empty_like(sizes)
         expected = Expectations(
-            torch.empty_like(self.term_shifts), torch.empty_like(self.topic_shifts), torch.zeros_like(topics)
+            torch.empty_like(self.term_shifts),
+            torch.empty_like(self.topic_shifts),
+            torch.zeros_like(standing),
         )
         for period, period_sizes in enumerate(sizes):
-            weights = self.at(topics, period)
-            totals[period] = weights.sum(0).clamp_min_(TINY)
+            torch.addmm(self.term_shifts[period], self.topic_shifts[period].T, directions, out=weights)
+            totals[period] = weights.exp_().mul_(standing).sum(1).clamp_min_(TINY)
             scales = period_sizes / totals[period]
-            expected.terms[period] = weights @ scales
-            expected.projected[period] = self.directions.T @ weights
-            expected.counts.addcmul_(weights, scales)
+            expected.terms[period] = scales @ weights
+            expected.projected[period] = (weights @ self.directions).T
+            expected.counts.addcmul_(weights, scales[:, None])
+        expected.counts = expected.counts.T.contiguous()
         expected.projected /= totals[:, None]
         return replace(self, log_normalizers=totals.log()), expected
 

@@ -18,12 +18,15 @@ from sktopic._core.expectation import Statistics, expect
 from sktopic._core.mixture import Mixture
 from sktopic._core.proportions import Prior
 from sktopic._core.repair import repaired
-from sktopic._core.sketch import learn_sketch
+from sktopic._core.sketch import Usage, learn_sketch
 from sktopic._core.tensors import add, shares
 from sktopic._core.topics import Embedding, smoothed, steered
 
 SKETCH_WIDTH = 64
-PASSES_WITHOUT_BACKGROUND = 2
+EXPLORING_PASSES = 6
+"""The first passes, without a background and with small counts discounted."""
+DISCOUNT = 8
+"""In average cells."""
 MAX_REPAIRS = 2
 ROUGH = 5
 """How many times the tolerance will do, for a stage that another follows."""
@@ -52,6 +55,8 @@ class Fit:
     strength: float
     statistics: Statistics
     term_counts: Tensor
+    usage: Usage | None = None
+    """What the term vectors were learned from, unless they were given."""
     half: PeriodCounts | None = None
     """With drift, the counts of half of the documents, by which its variances are chosen."""
 
@@ -64,8 +69,12 @@ class Solver:
     settings: Settings
     fit: Fit
     held_back: float = 0.0
+    discount: float = 0.0
+    """Counts below this are mostly ignored. Else a document's own rare words hold it in its first topic."""
     past: Statistics | None = None
     """From documents that are no longer at hand."""
+    n_updates: int = 1
+    """Of each document, in each pass."""
     history: list[dict[str, float]] = field(default_factory=list)
     converged: bool = False
 
@@ -76,7 +85,9 @@ class Solver:
         """
         previous, self.converged = -math.inf, False
         for _ in range(int(min(max_passes, self.settings.max_iter - reserve - len(self.history)))):
-            statistics, log_likelihood = self.corpus.total(expect, self.fit.mixture, self.held_back)
+            statistics, log_likelihood = self.corpus.total(
+                expect, self.fit.mixture, self.held_back, self.n_updates
+            )
             current = log_likelihood / float(statistics.counts.sum())
             self.maximise(add(self.past, statistics))
             self.history.append({"perplexity": math.exp(-current)})
@@ -91,11 +102,25 @@ class Solver:
         fit = self.fit
         counts = steered(statistics.counts, self.settings.seeds)
         # Embeddings that speak alone must follow the counts more closely than a mere prior.
-        embedding = fit.embedding.improved(counts, n_steps * (3 if math.isinf(fit.strength) else 1))
+        embedding = fit.embedding.improved(counts, n_steps * 3 if math.isinf(fit.strength) else n_steps)
         mean = shares(statistics.proportions + 1, 0)[None]
+        if self.discount:
+            counts = counts.square().div_(counts + self.discount)
         topics = smoothed(counts, embedding.topics, fit.strength)
         mixture = Mixture(topics, fit.mixture.prior.refitted(mean, statistics.prior_moments))
         self.fit = replace(fit, mixture=mixture, embedding=embedding, statistics=statistics)
+
+    def calibrate(self, unseen: float) -> None:
+        """Set the priors by this fraction of the documents, which the fit must not have learned from."""
+        fit, prior = self.fit, self.fit.mixture.prior
+        counts, embedded = steered(fit.statistics.counts, self.settings.seeds), fit.embedding.topics
+        for_concentration, for_strength = calibrate(
+            self.corpus, fit.mixture, counts, embedded, fit.strength, unseen
+        )
+        strength = fit.strength * for_strength if self.settings.strength is None else self.settings.strength
+        prior = replace(prior, concentration=prior.concentration * for_concentration)
+        topics = fit.mixture.topics if fit.mixture.drift else smoothed(counts, embedded, strength)
+        self.fit = replace(fit, mixture=replace(fit.mixture, topics=topics, prior=prior), strength=strength)
 
     def replace_counts(self, counts: Tensor, **prior: float) -> None:
         """Take an M step on counts that were rearranged by hand, with these changes to the prior."""
@@ -108,15 +133,17 @@ def fit_topics(
     corpus: Corpus,
     census: Census,
     settings: Settings,
-    term_vectors: Callable[[Tensor], Tensor],
+    term_vectors: Callable[[Tensor], Tensor] | None,
     rng: np.random.Generator,
 ) -> Solver:
     """Fit static topics roughly, set their priors, and return the solver for the last passes.
 
-    ``term_vectors`` is given the vectors learned from the corpus, and returns those to use.
+    ``term_vectors``, if any, is given the vectors learned from the corpus, and returns those to use instead.
     """
     solver = _start(corpus, census, settings, term_vectors, rng)
-    solver.run(-math.inf, PASSES_WITHOUT_BACKGROUND, reserve=1)
+    solver.discount = DISCOUNT * float(census.term_counts.sum()) / census.n_cells
+    solver.run(-math.inf, EXPLORING_PASSES, reserve=1)
+    solver.discount = 0
     counts, share = separate_background(solver.fit.statistics.counts, settings.background_share)
     solver.replace_counts(counts, background_share=share)
     solver.run(ROUGH * settings.tol, reserve=1)
@@ -130,7 +157,7 @@ def fit_topics(
         solver.replace_counts(mended)
         solver.run(ROUGH * settings.tol, reserve=1)
 
-    _calibrate(solver)
+    solver.calibrate(solver.held_back)
     solver.held_back = 0
     return solver
 
@@ -139,12 +166,13 @@ def _start(
     corpus: Corpus,
     census: Census,
     settings: Settings,
-    term_vectors: Callable[[Tensor], Tensor],
+    term_vectors: Callable[[Tensor], Tensor] | None,
     rng: np.random.Generator,
 ) -> Solver:
     n_topics, held_back = settings.n_topics, fraction_to_hold_back(census)
     width = max(SKETCH_WIDTH, 8 * math.ceil(n_topics / 8))
-    sketch, learned = learn_sketch(corpus, census, width, held_back, rng)
+    sketch, usage = learn_sketch(corpus, census, width, held_back, rng)
+    learned = usage.term_vectors
     anchors = normalize(
         torch.cat([learned[:0], *(learned[terms].sum(0, keepdim=True) for terms in settings.seeds)])
     )
@@ -152,27 +180,19 @@ def _start(
     corpus.total(forget)
 
     counts = steered(torch.nn.functional.pad(clusters, (1, 0)), settings.seeds)
-    embedding = Embedding.start(term_vectors(learned), census.term_counts, n_topics + 1).improved(counts, 2)
+    vectors = term_vectors(learned) if term_vectors else learned
+    embedding = Embedding.start(vectors, census.term_counts, n_topics + 1).improved(counts, 2)
     strength = first_strength(census, n_topics) if settings.strength is None else settings.strength
     # A cluster's zeros are accidents of the sample, and EM could never move a probability off zero.
     topics = torch.lerp(smoothed(counts, embedding.topics, strength), embedding.bias.exp(), 0.2)
     prior = settings.prior_type.start(n_topics, topics)
     statistics = Statistics(counts, prior.mean[0], None)
-    fit = Fit(Mixture(topics, prior), embedding, strength, statistics, census.term_counts)
-    return Solver(corpus, settings, fit, held_back)
-
-
-def _calibrate(solver: Solver) -> None:
-    fit = solver.fit
-    for_concentration, for_strength = calibrate(
-        solver.corpus,
-        fit.mixture,
-        fit.statistics.counts,
-        fit.embedding.topics,
-        fit.strength,
-        solver.held_back,
+    fit = Fit(
+        Mixture(topics, prior),
+        embedding,
+        strength,
+        statistics,
+        census.term_counts,
+        None if term_vectors else usage,
     )
-    if solver.settings.strength is None:
-        fit.strength *= for_strength
-        fit.mixture.topics = smoothed(fit.statistics.counts, fit.embedding.topics, fit.strength)
-    fit.mixture.prior.concentration *= for_concentration
+    return Solver(corpus, settings, fit, held_back)

@@ -9,8 +9,7 @@ from sktopic._core.drift import PeriodCounts, count_by_period
 from sktopic._core.mixture import Mixture
 from sktopic._core.tensors import TINY, shares
 
-UPDATES_PER_PASS = 2
-UPDATES_FROM_COLD = 3
+EXTRA_UPDATES_FROM_COLD = 2
 
 
 @dataclass
@@ -25,13 +24,12 @@ class Statistics:
     periods: PeriodCounts | None = None
 
 
-def expect(block: Block, mixture: Mixture, held_back: float) -> tuple[Statistics, float]:
+def expect(block: Block, mixture: Mixture, held_back: float, n_updates: int = 1) -> tuple[Statistics, float]:
     """Return the block's statistics and its log-likelihood, without the documents that are held back."""
     counts, table = mixture.table(block)
     prior, state = mixture.prior, block.memo.get("state")
-    n_updates = UPDATES_PER_PASS
     if state is None:
-        state, n_updates = prior.first_state(counts.n_rows), UPDATES_FROM_COLD
+        state, n_updates = prior.first_state(counts.n_rows), n_updates + EXTRA_UPDATES_FROM_COLD
     for _ in range(n_updates):
         weights = prior.with_background(prior.proportions(state))
         predicted = counts.dots(weights, table).clamp_min_(TINY)

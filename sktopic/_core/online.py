@@ -1,18 +1,45 @@
 """Go on fitting with new documents. The old ones are gone, and live on only as their statistics."""
 
+import math
 from dataclasses import replace
 
-from sktopic._core.corpus import Census, Corpus
+from sktopic._core.calibration import fraction_to_sample
+from sktopic._core.corpus import Census, Corpus, forget
 from sktopic._core.em import Fit, Settings, Solver
-from sktopic._core.topics import unigram_bias
+from sktopic._core.expectation import Statistics
+from sktopic._core.sketch import extended
+from sktopic._core.topics import Embedding, smoothed, steered
 
-PASSES_PER_BATCH = 3
+PASSES_PER_BATCH = 4
+UPDATES_PER_PASS = 2
+
+
+class BatchSolver(Solver):
+    """A batch is small beside the vocabulary, so its passes leave out the costly step on the embeddings."""
+
+    def maximise(self, statistics: Statistics, n_steps: int = 0) -> None:
+        super().maximise(statistics, 1 if math.isinf(self.fit.strength) else n_steps)
 
 
 def resume(fit: Fit, corpus: Corpus, census: Census, settings: Settings) -> Solver:
     """Return a solver for the new documents, which has not run yet."""
-    term_counts = fit.term_counts + census.term_counts
-    embedding = fit.embedding.with_vectors(fit.embedding.topic_vectors, unigram_bias(term_counts))
-    return Solver(
-        corpus, settings, replace(fit, embedding=embedding, term_counts=term_counts), past=fit.statistics
-    )
+    term_counts, past = fit.term_counts + census.term_counts, fit.statistics
+    if past.periods is None:
+        # Early documents were assigned by cruder topics, so they fade a little. A history must not.
+        past = replace(past, counts=past.counts * math.sqrt(fit.term_counts.sum() / term_counts.sum()))
+    solver = BatchSolver(corpus, settings, fit, past=past, n_updates=UPDATES_PER_PASS)
+    solver.calibrate(fraction_to_sample(census))
+    fit = solver.fit
+
+    # Vectors from the first batch alone would know little of most terms.
+    usage = fit.usage and extended(fit.usage, corpus, census)
+    corpus.total(forget)
+    counts = steered(fit.statistics.counts, settings.seeds)
+    vectors = usage.term_vectors if usage else fit.embedding.term_vectors
+    embedding = Embedding.start(vectors, term_counts, counts.shape[1])
+    embedding = embedding.with_vectors(fit.embedding.topic_vectors).improved(counts, 2)
+    mixture = fit.mixture
+    if mixture.drift is None:
+        mixture = replace(mixture, topics=smoothed(counts, embedding.topics, fit.strength))
+    solver.fit = replace(fit, mixture=mixture, embedding=embedding, term_counts=term_counts, usage=usage)
+    return solver

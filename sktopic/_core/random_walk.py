@@ -49,7 +49,7 @@ def _newton(observed: Tensor, expected: Tensor, step_variances: Tensor, rates: T
         rates, n_steps = torch.log((observed + 2) / (expected + 2)), NEWTON_STEPS
     for _ in range(n_steps):
         variances = rates.diff(dim=0).square_().add_(step_variances, alpha=DEGREES_OF_FREEDOM)
-        variances /= DEGREES_OF_FREEDOM + 1
+        variances *= step_variances.sign() / (DEGREES_OF_FREEDOM + 1)
         predicted = rates.exp().mul_(expected)
         curvature = torch.lerp(predicted, observed, 0.25)
         values = predicted.neg_().add_(observed).addcmul_(curvature, rates)

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from sktopic._core.corpus import Block, Census, Corpus
-from sktopic._core.tensors import as_tensor, whitening
+from sktopic._core.tensors import add, as_tensor, whitening
 
 POWER_ITERATIONS = 2
 
@@ -32,19 +32,54 @@ class Sketch:
         return block.memo["vectors"]
 
 
+@dataclass
+class Usage:
+    """Sums over documents, from which terms get their vectors, and to which later documents can be added."""
+
+    census: Census
+    weights: Tensor
+    """(V,), each term's weight in all documents."""
+    directions: Tensor
+    """(V, L), the weighted sum of the vectors of the documents that use each term."""
+
+    @property
+    def term_vectors(self) -> Tensor:
+        return normalize(self.directions)
+
+
 def learn_sketch(
     corpus: Corpus, census: Census, width: int, held_back: float, rng: np.random.Generator
-) -> tuple[Sketch, Tensor]:
-    """Return the sketch, and (V, L) term vectors: each the direction of the documents that use the term."""
-    frequencies = census.document_frequencies.float()[:, None]
-    idf = torch.log((census.n_documents + 2) / (frequencies + 1))
+) -> tuple[Sketch, Usage]:
+    idf = _idf(census)
     signs = np.unpackbits(np.frombuffer(rng.bytes(len(idf) * width // 8), np.uint8)).reshape(-1, width)
     basis = (as_tensor(signs, idf.device).float() - 0.5) * idf
     for _ in range(POWER_ITERATIONS):
-        image = corpus.total(_multiply_twice, idf, basis, held_back).mul_(idf)
-        basis = (image @ whitening(image.T @ image)).mul_(idf)
-    sketch = Sketch(idf, basis, corpus.total(_sum_documents, idf) @ basis / census.n_documents)
-    return sketch, normalize(corpus.total(_sum_documents_by_term, sketch, held_back))
+        basis = _orthonormal(corpus.total(_multiply_twice, idf, basis, held_back), idf)
+    weights = corpus.total(_sum_documents, idf)
+    sketch = Sketch(idf, basis, weights @ basis / census.n_documents)
+    return sketch, Usage(census, weights, corpus.total(_sum_documents_by_term, sketch, held_back))
+
+
+def extended(usage: Usage, corpus: Corpus, census: Census) -> Usage:
+    """Take in new documents, by one more power iteration that has only their share of the sum to add."""
+    census = add(usage.census, census)
+    # Early sums were taken in a cruder basis, so they fade.
+    kept = (usage.census.n_cells / census.n_cells) ** 2
+    idf = _idf(census)
+    basis, weights = _orthonormal(usage.directions, idf), usage.weights + corpus.total(_sum_documents, idf)
+    sketch = Sketch(idf, basis, weights @ basis / census.n_documents)
+    return Usage(census, weights, kept * usage.directions + corpus.total(_sum_documents_by_term, sketch, 0.0))
+
+
+def _idf(census: Census) -> Tensor:
+    return torch.log((census.n_documents + 2) / (census.document_frequencies.float()[:, None] + 1))
+
+
+def _orthonormal(columns: Tensor, idf: Tensor) -> Tensor:
+    """The orthonormal basis nearest to ``columns * idf``, so that each axis keeps its meaning; times idf."""
+    columns = columns * idf
+    scaled_axes = whitening(columns.T @ columns)
+    return (columns @ (scaled_axes @ normalize(scaled_axes, dim=0).T)).mul_(idf)
 
 
 def _weighting(block: Block, idf: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,8 +11,16 @@ Hashes = NDArray[np.uint64]
 
 
 def draw_lots(matrix: sp.csr_matrix) -> NDArray[np.float32]:
-    """Give each row a number that is uniform on [0, 1). Equal rows get equal numbers."""
-    return (_hash_rows(matrix) >> np.uint64(40)).astype(np.float32) / np.float32(2**24)
+    """Give each row a number that is uniform on [0, 1).
+
+    A few copies of a row share one number, so that they fall on one side of a split. Further copies
+    draw their own, or a sample could miss most of a repetitive corpus.
+    """
+    hashes = _hash_rows(matrix)
+    order = hashes.argsort(kind="stable")
+    copies = np.arange(len(hashes)) - hashes[order].searchsorted(hashes[order])
+    hashes[order] += np.where(copies < 4, 0, copies).astype(np.uint64)
+    return (_scramble(hashes) >> np.uint64(40)).astype(np.float32) / np.float32(2**24)
 
 
 def observed_half(matrix: sp.csr_matrix) -> NDArray[np.float32]:

@@ -64,10 +64,10 @@ class Embedding:
             topics /= topics.sum(0)
         return replace(self, topic_vectors=topic_vectors, topics=topics)
 
-    def with_vectors(self, topic_vectors: Tensor, bias: Tensor | None = None) -> Self:
-        bias = self.bias if bias is None else bias
-        topics = torch.addmm(bias, self.term_vectors, topic_vectors).softmax(0).clamp_min_(TINY)
-        return replace(self, topic_vectors=topic_vectors, bias=bias, topics=topics)
+    def with_vectors(self, topic_vectors: Tensor) -> Self:
+        logits = torch.addmm(self.bias, self.term_vectors, topic_vectors)
+        topics = shares(logits.sub_(column_maxima(logits)).exp_(), 0).clamp_min_(TINY)
+        return replace(self, topic_vectors=topic_vectors, topics=topics)
 
 
 def column_maxima(matrix: Tensor) -> Tensor:

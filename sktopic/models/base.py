@@ -198,7 +198,8 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _check_parameters(self) -> None:
         check_scalar(self.n_components, "n_components", Integral, min_val=1)
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
-        check_scalar(self.tol, "tol", Real, min_val=0)
+        if not isinstance(self.tol, Real) or not self.tol >= 0:
+            raise ValueError(f"tol must be a number of at least 0, not {self.tol!r}.")
         auto_or_number(self.background, "background", below=1)
 
     def _learn(self, X: Any, fresh: bool) -> Self:
@@ -212,11 +213,7 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             if fresh:
                 for name in [name for name in vars(self) if name.endswith("_") or name == "_fit_state"]:
                     delattr(self, name)
-            partitions = (
-                X
-                if isinstance(X, Partitions)
-                else (OnDask if is_on_dask(X) else InMemory)(X, type(self).__name__)
-            )
+            partitions = self._partitions(X)
             data = partitions.description
             self._check_columns(X, data, reset=fresh)
             corpus = partitions.corpus(self._timeline(data, learning=True), device)
@@ -307,6 +304,14 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _overall_topics(self, fit: Fit) -> Tensor:
         return fit.mixture.topics
 
+    def _read(self, X: Any) -> InMemory:
+        return InMemory(X, type(self).__name__)
+
+    def _partitions(self, X: Any) -> Partitions:
+        if isinstance(X, Partitions):
+            return X
+        return OnDask(X, type(self).__name__) if is_on_dask(X) else self._read(X)
+
     def _check_columns(self, X: Any, data: Description, reset: bool) -> None:
         if reset:
             self.terms_ = data.terms
@@ -328,7 +333,7 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _read_for_prediction(self, X: Any) -> InMemory:
         check_is_fitted(self)
-        rows = InMemory(X, type(self).__name__)
+        rows = self._read(X)
         self._check_columns(X, rows.description, reset=False)
         return rows
 
@@ -429,13 +434,13 @@ def split_background(topics: Tensor) -> tuple[Floats, Floats]:
 def _warn_of_faults(solver: Solver) -> None:
     if not solver.converged:
         warnings.warn(
-            f"The fit was still improving after max_iter={solver.settings.max_iter} passes. Raise max_iter or tol.",
+            f"The fit had not settled after max_iter={solver.settings.max_iter} passes. Raise max_iter or tol.",
             ConvergenceWarning,
             stacklevel=4,
         )
     if copies := redundant_topics(solver.fit.mixture.topics[:, 1:]):
         warnings.warn(
-            f"{len(copies)} of the {solver.settings.n_topics} topics are near copies of others, such as topics "
-            f"{copies[0][0]} and {copies[0][1]}. The data does not support that many: lower n_components.",
+            f"{len(copies)} of the {solver.settings.n_topics} topics are near copies of others, such as "
+            f"{copies[0][0]} and {copies[0][1]}. The data does not support so many: lower n_components.",
             stacklevel=4,
         )

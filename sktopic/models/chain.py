@@ -43,7 +43,7 @@ def unwrap(estimator: Any) -> FittedChain:
     found = [index for index, step in enumerate(steps) if hasattr(step, "perplexity")]
     if not found:
         raise TypeError(
-            f"Expected a topic model, or a pipeline or search that holds one, but got {type(estimator).__name__}."
+            f"Expected a topic model, or a pipeline or search with one, not {type(estimator).__name__}."
         )
     check_is_fitted(steps[found[0]])
     return FittedChain(tuple(steps[: found[0]]), steps[found[0]])
