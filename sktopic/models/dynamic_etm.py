@@ -173,14 +173,15 @@ class DynamicETM(EmbeddedTopicModel):
         return self._top_terms(self.components_at(time), n, kind)
 
     def strongest_dependencies(self, n: int = 10) -> pd.DataFrame:
-        """Return the ``n`` largest `topic_dependencies_` between different topics, largest first.
+        """Return the ``n`` strongest merges and branches: pairs of different topics, each at its peak.
 
         Returns
         -------
         pandas.DataFrame
-            In each row ``topic`` in ``period`` draws on ``source_topic`` in ``source_period``.
-            ``merge_weight`` is the source's share of all that the topic draws on. ``branch_weight`` is the
-            topic's share of all that draws on the source, with each later topic weighted by its prevalence.
+            In each row ``topic`` in ``period`` draws on ``source_topic``, most of all in ``source_period``.
+            ``merge_share`` is the source's share, over all earlier periods, of what the topic draws on.
+            ``strength`` is that times the topic's prevalence, and orders the rows. ``branch_share`` is the
+            topic's share of the strength with which all topics of its period draw on the source.
         """
         check_is_fitted(self)
         if not hasattr(self, "topic_dependencies_"):

@@ -139,8 +139,8 @@ class ETM(EmbeddedTopicModel):
     learning_rate : "auto" or float, default="auto"
         Adam's: 0.005 (0.0006 as published with attention).
     validation_fraction : "auto" or float, default="auto"
-        The share of documents held out to choose the best epoch: 0.05. If that is under ten documents,
-        the training documents choose it.
+        The share of documents held out to choose the best epoch: 0.03, or 0.05 as published. If that is
+        under ten documents, the training documents choose it.
     n_iter_no_change : "auto", int or None, default="auto"
         Stop after this many epochs that lower the validation perplexity by less than ``tol``: 3, or as
         published None, which runs all ``max_iter`` epochs. The best epoch is kept either way.

@@ -52,19 +52,21 @@ def strongest(
     dependencies: NDArray[np.float32], prevalence: NDArray[np.float64], periods: pd.Index, n: int
 ) -> pd.DataFrame:
     check_scalar(n, "n", Integral, min_val=1)
-    topics, across = np.arange(prevalence.shape[1]), dependencies.copy()
-    across[:, topics, :, topics] = 0
-    cells = np.flatnonzero(across)
-    cells = cells[np.argsort(-across.flat[cells], kind="stable")[:n]]
-    later, topic, earlier, source = np.unravel_index(cells, across.shape)
-    weights, offspring = across.flat[cells], np.einsum("tk,tksj->sj", prevalence, dependencies)
+    drawn = dependencies.sum(axis=2, dtype=np.float64)
+    # Raw weights are largest where there are fewest earlier periods, and for topics that hardly exist.
+    flows = prevalence[:, :, None] * drawn
+    topic, source = np.nonzero(flows.any(axis=0) & ~np.eye(prevalence.shape[1], dtype=bool))
+    chosen = np.argsort(-flows.max(axis=0)[topic, source], kind="stable")[:n]
+    topic, source = topic[chosen], source[chosen]
+    later = flows[:, topic, source].argmax(axis=0)
     return pd.DataFrame(
         {
-            "source_period": periods[earlier],
+            "source_period": periods[dependencies[later, topic, :, source].argmax(axis=1)],
             "source_topic": source,
             "period": periods[later],
             "topic": topic,
-            "merge_weight": weights.astype(np.float64),
-            "branch_weight": weights * prevalence[later, topic] / offspring[earlier, source],
+            "strength": flows[later, topic, source],
+            "merge_share": drawn[later, topic, source],
+            "branch_share": flows[later, topic, source] / flows.sum(axis=1)[later, source],
         }
     )

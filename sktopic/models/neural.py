@@ -52,7 +52,7 @@ class NetworkSettings:
             check_scalar(self.n_iter_no_change, "n_iter_no_change", Integral, min_val=1)
 
 
-OURS = NetworkSettings(128, 256, 0.005, 0.05, 3)
+OURS = NetworkSettings(128, 256, 0.005, 0.03, 3)
 PUBLISHED = NetworkSettings(800, 1000, 0.005, 0.05, None)
 PUBLISHED_DSNTM = replace(PUBLISHED, batch_size=512, learning_rate=0.0006)
 SHARED_RATE_AFTER_EM = 0.1

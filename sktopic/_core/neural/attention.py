@@ -10,8 +10,6 @@ from torch.nn.functional import layer_norm
 
 from sktopic._core.neural.layers import Affine, Draws, Gaussian, learned
 
-SHARP, MIX = 1.0, 0.0
-
 
 @dataclass
 class AttendingTopics:
@@ -29,6 +27,8 @@ class AttendingTopics:
     log_variance: Affine
     start: Tensor
     """(T, K, R), fixed. The network's means are added to these."""
+    presence: Tensor
+    """(T × K,), fixed. Added to the attention's scores, so that little is drawn from a topic while it is absent."""
     n_heads: int
 
     @classmethod
@@ -47,11 +47,12 @@ class AttendingTopics:
             draws.affine(width, width),
             Affine.constant(width, log_variance),
             log_variance.new_zeros(n_periods, n_topics, width),
+            log_variance.new_zeros(n_periods * n_topics),
             n_heads,
         )
 
     @classmethod
-    def starting_at(cls, path: Tensor, log_variance: Tensor) -> Self:
+    def starting_at(cls, path: Tensor, prevalence: Tensor, log_variance: Tensor) -> Self:
         """Start with these (T, K, R) means, and with one head by which topics attend to those like them."""
         standing, width = path.mean(0), path.shape[2]
         identity = torch.eye(width, dtype=path.dtype, device=path.device)
@@ -61,15 +62,22 @@ class AttendingTopics:
             learned(torch.ones_like(log_variance)),
             learned(torch.zeros_like(log_variance)),
             Affine.of(identity.repeat(1, 3)),
-            [Affine.of(identity * SHARP) for _ in range(3)],
+            [Affine.of(identity) for _ in range(3)],
             Affine.of(0 * identity),
             Affine.of(scale * identity),
             Affine.constant(width, log_variance),
-            torch.lerp(standing.expand_as(path), path, MIX) - scale * layer_norm(standing, [width]),
+            path - scale * layer_norm(standing, [width]),
+            (prevalence / prevalence.amax(0)).log().flatten(),
             1,
         )
 
     def __call__(self) -> tuple[Gaussian, list[Tensor]]:
+        """Return the posterior, and the attention weights as they explain citations."""
+        posterior, weights = self._unrolled()
+        # An absent topic still leaves traces in its relatives' documents, and would take their citations.
+        return posterior, [part * self.presence[: part.shape[1]].exp() for part in weights]
+
+    def _unrolled(self) -> tuple[Gaussian, list[Tensor]]:
         """Return the (T, K, R) posterior, and for each period t > 0 its (K, t × K) attention weights."""
         states, weights = [self._normalised(self.first)], []
         keys = values = self.first.new_zeros(self.n_heads, 0, len(self.output.weight) // self.n_heads)
@@ -81,7 +89,9 @@ class AttendingTopics:
                 )
             )
             keys, values = torch.cat([keys, key], 1), torch.cat([values, value], 1)
-            by_head = (query / math.sqrt(query.shape[2]) @ keys.mT).softmax(2)
+            by_head = torch.baddbmm(
+                self.presence[: keys.shape[1]], query, keys.mT, alpha=query.shape[2] ** -0.5
+            ).softmax(2)
             states.append(
                 self._normalised(states[-1] + self.output((by_head @ values).transpose(0, 1).flatten(1)))
             )
@@ -96,6 +106,6 @@ class AttendingTopics:
         """(T, K, T, K): how much each topic of a period draws on each topic of an earlier one."""
         n_periods, n_topics, _ = self.start.shape
         table = self.start.new_zeros(n_periods, n_topics, n_periods * n_topics)
-        for period, weights in enumerate(self()[1], 1):
+        for period, weights in enumerate(self._unrolled()[1], 1):
             table[period, :, : period * n_topics] = weights
         return table.unflatten(2, (n_periods, n_topics))

@@ -7,10 +7,28 @@ import torch
 from torch import Tensor
 
 from sktopic._core.counts import Counts
-from sktopic._core.neural.layers import Affine, Draws, Gaussian
+from sktopic._core.neural.layers import Affine, Draws, Gaussian, learned
 from sktopic._core.tensors import TINY
 
 ROWS_AT_ONCE = 2048
+FIRST_LOG_SMOOTHING, FIRST_SHARPNESS = 1.5, 2.5
+
+
+@dataclass
+class FirstGuess:
+    """Logits from one EM step. Layers alone learn them slowly, and never see how long a document is."""
+
+    responsibilities: Tensor
+    """(V, K), fixed: each topic's share of each term's tokens."""
+    log_smoothing: Tensor
+    sharpness: Tensor
+    """Makes up for the further steps, which would concentrate the document on fewer topics."""
+
+    def __call__(self, counts: Counts, centres: Tensor) -> Gaussian:
+        assigned = counts.times(counts.values, self.responsibilities).to(centres.dtype)
+        logits = self.sharpness * (assigned + self.log_smoothing.exp() * centres.softmax(1)).log()
+        # The softmax ignores the logits' level, so it is put where the prior wants it.
+        return Gaussian(logits - (logits - centres).mean(1, keepdim=True), -(assigned + 0.5).log())
 
 
 @dataclass
@@ -23,9 +41,8 @@ class EncoderNetwork:
     hidden: Affine
     mean: Affine
     log_variance: Affine
-    responsibilities: Tensor | None = None
-    """(V, K), how EM shares out each term's tokens. With these, the network only corrects a first guess."""
-    gains: Tensor | None = None
+    guess: FirstGuess | None = None
+    """If there is one, the heads only correct it."""
 
     @classmethod
     def random(cls, n_terms: int, n_topics: int, width: int, draws: Draws) -> Self:
@@ -33,19 +50,29 @@ class EncoderNetwork:
         heads = draws.affine(width, n_topics), draws.affine(width, n_topics)
         return cls(first[0], Affine(*first[1:]), draws.affine(width, width), *heads)
 
+    @classmethod
+    def correcting(cls, responsibilities: Tensor, width: int, draws: Draws) -> Self:
+        """An encoder that starts at the first guess."""
+        n_terms, n_topics = responsibilities.shape
+        gains = (
+            learned(responsibilities.new_tensor(value)) for value in (FIRST_LOG_SMOOTHING, FIRST_SHARPNESS)
+        )
+        mean, log_variance = (Affine.constant(width, responsibilities.new_zeros(n_topics)) for _ in range(2))
+        network = cls.random(n_terms, n_topics, width, draws)
+        return replace(
+            network, mean=mean, log_variance=log_variance, guess=FirstGuess(responsibilities, *gains)
+        )
+
     def __call__(self, counts: Counts, centres: Tensor, gradient: Tensor | None = None) -> Gaussian:
         """``centres`` are the (D, K) prior means, and set the precision. ``gradient`` is (V, H) of room."""
         frequencies = counts.values / counts.per_cell(counts.row_sums(counts.values)).clamp_min(TINY)
         read = _SparseProduct.apply(self.from_terms, counts.with_values(frequencies), gradient)
         hidden = self.hidden(self.from_period(centres).add_(read).relu_()).relu_()
         mean, log_variance = self.mean(hidden), self.log_variance(hidden)
-        if self.responsibilities is None:
+        if self.guess is None:
             return Gaussian(mean, log_variance)
-        assigned = counts.times(counts.values, self.responsibilities).to(centres.dtype)
-        guess = (assigned + self.gains[0].exp() * centres.softmax(1)).log()
-        guess = self.gains[1] * guess
-        guess = guess - (guess - centres).mean(1, keepdim=True)
-        return Gaussian(mean + guess, log_variance - (assigned + 0.5).log())
+        guess = self.guess(counts, centres)
+        return Gaussian(guess.mean + mean, guess.log_variance + log_variance)
 
 
 @dataclass

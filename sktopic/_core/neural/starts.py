@@ -13,7 +13,7 @@ from sktopic._core.neural.attention import AttendingTopics
 from sktopic._core.neural.batches import periods_of
 from sktopic._core.neural.decoder import Decoder
 from sktopic._core.neural.encoder import EncoderNetwork
-from sktopic._core.neural.layers import Affine, Draws, learned
+from sktopic._core.neural.layers import Draws, learned
 from sktopic._core.neural.network import Dynamic, Network, Static
 from sktopic._core.neural.paths import FreeTopics, Prevalence
 from sktopic._core.tensors import TINY, as_tensor, shares
@@ -21,9 +21,8 @@ from sktopic._core.topics import Embedding
 
 PUBLISHED_HEADS = 10
 LEAST_VARIANCE = 1e-6
-VAR = 2.0
-G0, G1 = 0.0, 1.5
-SHORT = True
+LOGIT_VARIANCE = 8.0
+"""Of a document's logits, about as EM finds it. The published 1 cannot let a short text keep to one topic."""
 
 
 @dataclass
@@ -93,22 +92,21 @@ def from_em(
         path, decoder.term_shifts = (standing + drift.topic_shifts).mT, drift.term_shifts
         log_variance = _first_log_variance(walks, len(standing))
         topics = (
-            AttendingTopics.starting_at(path[:, 1:], log_variance)
+            AttendingTopics.starting_at(path[:, 1:], centres.softmax(1), log_variance)
             if architecture.attention
             else FreeTopics(learned(path[:, 1:]), learned(log_variance.expand_as(path[:, 1:])))
         )
         latents = _dynamic(topics, centres, documents, architecture, walks, draws)
 
-    n_topics, width = centres.shape[1], architecture.hidden_size
-    encoder = EncoderNetwork.random(len(offsets), n_topics, width, draws)
-    if SHORT:
-        encoder.responsibilities = shares(fit.statistics.counts.sum(0) * mixture.topics, 1)[
-            :, 1:
-        ].contiguous()
-        encoder.gains = learned(centres.new_tensor([G0, G1]))
-        encoder.mean, encoder.log_variance = (Affine.constant(width, 0 * centres[0]) for _ in range(2))
+    responsibilities = shares(fit.statistics.counts.sum(0) * mixture.topics, 1)[:, 1:].contiguous()
+    encoder = EncoderNetwork.correcting(responsibilities, architecture.hidden_size, draws)
     network = Network(
-        encoder, decoder, latents, path[:, :1], mixture.prior.background_share, centres.new_tensor(VAR)
+        encoder,
+        decoder,
+        latents,
+        path[:, :1],
+        mixture.prior.background_share,
+        centres.new_tensor(LOGIT_VARIANCE),
     )
     return Start(network, embedding, basis)
 
