@@ -5,7 +5,8 @@ that dump. A count is the number of pages that use a word or link to an entity. 
 that the weights carry over to a larger Wikipedia.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,8 @@ _TITLES_AT_ONCE = 20_000
 # that initials, or a word that is merely near in meaning, can stand for them.
 _KNOWN, _FAMOUS = 5_000, 200
 _NEIGHBOURS = 100
+# The words of a title meet about this much more often than independent words would.
+_COLLOCATION = 10
 
 # How a word stands for an entity if it is not its TITLE, whole or SHORTENED, and the log odds of each way.
 _KIN, _PART = SHORTENED + 1, SHORTENED + 2
@@ -86,6 +89,7 @@ def word_table(words: pd.DataFrame, common: Common, titles: Trie, popularity: ND
         "row": words["row"].to_numpy(),
         "weight": word_weights(occurrences),
         "capital": expit(odds),
+        "alone": expit(odds),
         "leads": leads,
         # A common word seldom joins the next unless it is a first name: not "President" or "Russian".
         "joins_next": np.where(
@@ -103,58 +107,73 @@ def candidates(
 
     `words` has a `word`, `key`, `count` and `capital` for each row of the word table.
     """
+    vocabulary = words.iloc[common_words.numbers].reset_index(drop=True)
+    vocabulary["alias"] = describe_names(vocabulary["word"].tolist())["alias"]
+    # The floor keeps a tiny model's words from all counting as frequent.
+    total = max(words["count"].sum(), 1e7)
+    shares = dict(zip(vocabulary["word"].str.lower(), (vocabulary["count"] / total).tolist(), strict=True))
     frame = pd.concat(
         [
-            *_by_title(names.titles, np.arange(len(popularity)), share=1),
-            *_by_title(names.redirects, names.redirect_targets, share=0.3),
-            _by_initials(names.titles, common_entities.numbers[: _n_famous(common_entities)], share=0.3),
+            *_by_title(names.titles, np.arange(len(popularity)), shares, credit=1),
+            *_by_title(names.redirects, names.redirect_targets, shares, credit=0.3),
+            _by_initials(names.titles, common_entities.numbers[: _n_famous(common_entities)], credit=0.3),
         ],
         ignore_index=True,
     )
-    vocabulary = words.iloc[common_words.numbers].reset_index(drop=True)
-    vocabulary["alias"] = describe_names(vocabulary["word"].tolist())["alias"]
-    places = vocabulary["alias"].drop_duplicates()
-    is_word = frame["alias"].isin(places).to_numpy()
-    titled = frame[is_word].assign(
-        word=lambda rows: places.index[pd.Index(places).get_indexer(rows["alias"])]
-    )
+    is_word = frame["alias"].isin(vocabulary["alias"]).to_numpy()
+    pairs = _word_pairs(frame[is_word], names.titles, popularity, vocabulary, common_words, common_entities)
 
-    # A word that is a well-linked title itself, such as "Iraq", does not stand for its neighbours.
-    own = np.bincount(
-        titled["word"], popularity[titled["entity"]] * (titled["origin"] == TITLE), len(vocabulary)
-    )
-    vocabulary["unclaimed"] = own < 0.4 * vocabulary["count"]
-    pairs = pd.concat(
-        [
-            titled[["word", "entity", "origin", "upper"]],
-            _by_vector(names.titles, vocabulary, common_words, common_entities),
-            *_by_part(names.titles, common_entities.numbers, vocabulary),
-        ]
-    ).drop_duplicates(["word", "entity"], ignore_index=True)
-    pairs["cosine"] = _cosines(pairs, common_words, common_entities)
-
-    # A phrase, or a rare word, is used for little else than the entities that bear it.
+    # A phrase or a rare word is used for the entities that bear it, and whenever its words happen to meet:
+    # "Next Week" is seldom the song.
     frame = frame[~is_word].drop_duplicates(["alias", "entity"])
-    uses = (frame.pop("share") * popularity[frame["entity"]]).astype(np.float32)
-    frame["pages"] = uses.groupby(frame["alias"]).transform("sum")
+    uses = (frame.pop("credit") * popularity[frame["entity"]]).astype(np.float32)
+    by_chance = frame.pop("chance") * np.float32(_COLLOCATION * total)
+    frame["pages"] = uses.groupby(frame["alias"]).transform("sum") + by_chance
     frame["links"] = uses * np.where(frame["origin"] == TITLE, 0.9, 0.5).astype(np.float32)
     frame = pd.concat([frame, _share_out(pairs, vocabulary, popularity)], ignore_index=True)
     links, usual = np.ceil(frame["links"]).astype(np.uint32), np.float16(0.2)
     return frame.assign(links=links, support=links, determined=usual, attributive=usual)
 
 
-def _by_title(titles: Trie, entities: NDArray, share: float) -> Iterator[pd.DataFrame]:
-    """Whole and shortened titles, credited with this share of their entities' links."""
+def _word_pairs(
+    titled: pd.DataFrame,
+    titles: Trie,
+    popularity: NDArray,
+    vocabulary: pd.DataFrame,
+    words: Common,
+    entities: Common,
+) -> pd.DataFrame:
+    """Each common word with the entities that it may stand for, given those that are `titled` by it."""
+    aliases = vocabulary["alias"].drop_duplicates()
+    word = aliases.index.to_numpy()[pd.Index(aliases).get_indexer(titled["alias"])]
+    # A word that is a well-linked title itself, such as "Iraq", does not stand for its neighbours.
+    own = np.bincount(word, popularity[titled["entity"]] * (titled["origin"] == TITLE), len(vocabulary))
+    pairs = pd.concat(
+        [
+            titled[["entity", "origin", "upper"]].assign(word=word),
+            _by_vector(titles, vocabulary.assign(unclaimed=own < 0.4 * vocabulary["count"]), words, entities),
+            *_by_part(titles, entities.numbers, vocabulary),
+        ]
+    ).drop_duplicates(["word", "entity"], ignore_index=True)
+    return pairs.assign(cosine=_cosines(pairs, words, entities))
+
+
+def _by_title(
+    titles: Trie, entities: NDArray, word_shares: Mapping[str, float], credit: float
+) -> Iterator[pd.DataFrame]:
+    """Whole and shortened titles, each with a `credit` of that share of its entity's links."""
     for first in range(0, len(titles), _TITLES_AT_ONCE):
         batch = list(map(titles.restore_key, range(first, min(first + _TITLES_AT_ONCE, len(titles)))))
-        frame = title_aliases(batch, np.arange(len(batch)))
+        frame, names = title_aliases(batch, np.arange(len(batch))), list(map(unqualified, batch))
         # "Stock exchange" is a concept, which most text has in lower case.
-        lower = np.array(
-            [0.8 * unqualified(title).partition(" ")[2].islower() for title in batch], np.float16
-        )
+        lower = [0.8 * name.partition(" ")[2].islower() for name in names]
+        chance = [prod([word_shares.get(word, 0) for word in name.lower().split()]) for name in names]
         place = frame["entity"].to_numpy()
         yield frame.assign(
-            entity=entities[first + place].astype(np.uint32), lower=lower[place], share=np.float32(share)
+            entity=entities[first + place].astype(np.uint32),
+            lower=np.array(lower, np.float16)[place],
+            chance=np.array(chance, np.float32)[place],
+            credit=np.float32(credit),
         )
 
 
@@ -167,11 +186,13 @@ def _initials(title: str) -> str:
     return "".join(letters) if len(letters) > 1 else ""
 
 
-def _by_initials(titles: Trie, entities: NDArray, share: float) -> pd.DataFrame:
+def _by_initials(titles: Trie, entities: NDArray, credit: float) -> pd.DataFrame:
     """Dotted initials such as "U.S.", for which a text file has neither redirect nor word."""
     frame = describe_names([".".join(_initials(titles.restore_key(entity))) for entity in entities.tolist()])
     frame = frame.assign(entity=entities.astype(np.uint32), origin=np.uint32(SHORTENED))
-    return frame[frame["alias"] > 0].assign(lower=np.float16(0), share=np.float32(share))
+    return frame[frame["alias"] > 0].assign(
+        lower=np.float16(0), chance=np.float32(0), credit=np.float32(credit)
+    )
 
 
 def _by_part(titles: Trie, entities: NDArray, vocabulary: pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -187,7 +208,7 @@ def _by_part(titles: Trie, entities: NDArray, vocabulary: pd.DataFrame) -> Itera
 
 def _by_vector(titles: Trie, vocabulary: pd.DataFrame, words: Common, entities: Common) -> pd.DataFrame:
     """Words near an entity that share its stem ("Russian"), abbreviate it, or have none nearer ("Dutch")."""
-    names = np.flatnonzero(vocabulary["capital"] > 0.4)
+    names = np.flatnonzero(vocabulary["capital"] > 0.3)
     directions, n = words.directions[names], min(_NEIGHBOURS, len(names))
     spellings, unclaimed = vocabulary["word"].tolist(), vocabulary["unclaimed"].to_numpy()
     # A rare word's vector is noise, and may be near anything.
@@ -205,12 +226,8 @@ def _by_vector(titles: Trie, vocabulary: pd.DataFrame, words: Common, entities: 
                     rank < 2 and place < len(famous) and (famous @ words.directions[word]).argmax() == place
                 )
                 length = 3 if rank < 3 else max(4, len(stem) - 2)
-                related = (
-                    mutual
-                    or spelling == initials
-                    or ("_" not in title and spelling[:length] == stem[:length])
-                )
-                if related and unclaimed[word] and title[0].isalpha():
+                derived = "_" not in title and spelling[:length] == stem[:length]
+                if (mutual or derived or spelling == initials) and unclaimed[word] and title[0].isalpha():
                     rows.append((word, entity, _KIN, spelling == initials))
     columns = {"word": int, "entity": int, "origin": int, "upper": bool}
     return pd.DataFrame(rows, columns=list(columns)).astype(columns)
@@ -240,7 +257,7 @@ def _share_out(pairs: pd.DataFrame, vocabulary: pd.DataFrame, popularity: NDArra
             "entity": entity.astype(np.uint32),
             "origin": np.minimum(origin, SHORTENED).astype(np.uint32),
             "upper": pairs["upper"],
-            "lower": (1 - capital).astype(np.float16),
+            "lower": np.where(pairs["upper"], 0, 1 - capital).astype(np.float16),
             "pages": count.astype(np.float32),
             "links": (count * chance).astype(np.float32),
         }

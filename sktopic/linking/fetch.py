@@ -117,7 +117,9 @@ def _download(url: str, origin: str, stream: BinaryIO, verbose: bool) -> None:
     with tqdm(desc="Downloading", unit="B", unit_scale=True, disable=not verbose) as progress:
         while True:
             # With If-Range, a file that has changed meanwhile is sent whole.
-            resume = {"Range": f"bytes={stream.tell()}-", "If-Range": version} if version else {}
+            resume: dict[str, str] = (
+                {"Range": f"bytes={stream.tell()}-", "If-Range": version} if version else {}
+            )
             try:
                 with requests.get(
                     url, headers=headers | resume, stream=True, timeout=_TIMEOUT_SECONDS

@@ -20,16 +20,17 @@ Batch = tuple[Sequence[str], NDArray, NDArray | None]
 _ROWS_AT_ONCE = 50_000
 # The vectors of this many words, and as many entities, are consulted in building.
 _COMMON = 150_000
-# There are no links to learn a ranker from. These weights are rounded from a fit to the starter dump's links.
-# They leave out absolute counts and cosines, which differ from one model to the next.
+# There are no links to learn a ranker from. These weights come from a fit to the starter dump's links, with
+# more trust in context. They leave out absolute counts, which differ from one Wikipedia to the next.
 _WEIGHTS = {
-    "bias": 2.0,
+    "bias": 1.4,
     "prior": 0.5,
     "link_rate": 1.3,
     "lower": -1.5,
     "case_mismatch": -0.6,
-    "near_words_lag": 3.0,
-    "all_words_lag": 1.0,
+    "near_words": 1.0,
+    "near_words_lag": 5.0,
+    "all_words_lag": 2.0,
     "other_names_lag": 2.0,
     "named_elsewhere": 1.7,
     "phrase": 0.3,
