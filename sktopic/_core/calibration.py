@@ -44,8 +44,8 @@ def calibrate(
     # Leave the first guess only for a real gain: the sample is small, and resembles the rest of the
     # corpus (quotes, templates) more than new documents will.
     reluctance = (1 + RELUCTANCE * n_tokens) * scores.new_tensor(FACTORS).log().square()
-    concentration, strength = (scores - reluctance).argmax(1).tolist()
-    return FACTORS[concentration], FACTORS[strength]
+    best = (scores - reluctance).argmax(1)
+    return FACTORS[int(best[0])], FACTORS[int(best[1])]
 
 
 def _score_factors(

@@ -1,5 +1,6 @@
 """How fast things drift: chosen so that drift fitted to half of the documents best predicts the rest."""
 
+import math
 from dataclasses import dataclass, replace
 
 import torch
@@ -68,12 +69,13 @@ def choose_variances(
     )
     chosen, span = replace(given), float(gaps.sum().clamp_min(1))
     if chosen.prevalence is None:
-        halves = [(part.proportions, part.proportions.sum(1, keepdim=True)) for part in (half, rest)]
-        chosen.prevalence = _best_rate_variance(*halves, gaps / span) / span
+        observed = torch.stack([half.proportions, rest.proportions], 1)
+        chosen.prevalence = _best_rate_variance(observed, observed.sum(2, keepdim=True), gaps / span) / span
     if chosen.terms is None:
-        sample = slice(None, None, -(-len(topics) // SAMPLED_SERIES))
-        halves = [(part.terms[:, sample], part.sizes @ topics[sample].T) for part in (half, rest)]
-        chosen.terms = _best_rate_variance(*halves, gaps / span) / span
+        sample = slice(None, None, math.ceil(len(topics) / SAMPLED_SERIES))
+        observed = torch.stack([half.terms[:, sample], rest.terms[:, sample]], 1)
+        expected = torch.stack([half.sizes, rest.sizes], 1) @ topics[sample].T
+        chosen.terms = _best_rate_variance(observed, expected, gaps / span) / span
     if chosen.topics is None:
         drift = Drift.none(directions, *whole.sizes.shape)
         if chosen.terms:
@@ -88,14 +90,16 @@ def _matched(observed: Tensor, expected: Tensor) -> Tensor:
     return shares(expected.clamp_min(TINY), 0) * observed.sum(0)
 
 
-def _best_rate_variance(first: tuple[Tensor, Tensor], second: tuple[Tensor, Tensor], gaps: Tensor) -> float:
-    """Each half is a pair of observed and expected counts."""
-    n_candidates, n_series = len(RATE_VARIANCES), first[0].shape[1]
-    observed, expected = (torch.stack([first[0], second[0]], 1).clamp_min(0), [first[1], second[1]])
-    expected = torch.stack([_matched(observed[:, side], expected[side]) for side in (0, 1)], 1)
+def _best_rate_variance(observed: Tensor, expected: Tensor, gaps: Tensor) -> float:
+    """The counts are (T, 2, n_series), for the two halves. Each half is fitted, and judged by the other."""
+    n_candidates, n_series = len(RATE_VARIANCES), observed.shape[2]
+    observed = observed.clamp_min(0)
+    expected = _matched(observed, expected)
     variances = gaps[:, None] * gaps.new_tensor(RATE_VARIANCES).repeat_interleave(2 * n_series)
-    tiled = (part.flatten(1).repeat(1, n_candidates) for part in (observed, expected))
-    rates = smooth_rates(*tiled, variances).view(-1, n_candidates, 2, n_series)
+    rates = smooth_rates(
+        observed.flatten(1).repeat(1, n_candidates), expected.flatten(1).repeat(1, n_candidates), variances
+    )
+    rates = rates.view(-1, n_candidates, 2, n_series)
     observed, expected = observed.flip(1)[:, None], expected.flip(1)[:, None]
     predicted = _matched(observed, expected * rates.exp()).clamp_min(TINY)
     return RATE_VARIANCES[int((observed * predicted.log()).double().sum((0, 2, 3)).argmax())]

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
 
 from sktopic._core.background import separate_background
 from sktopic._core.calibration import calibrate, first_strength, fraction_to_hold_back
@@ -18,7 +17,7 @@ from sktopic._core.expectation import Statistics, expect
 from sktopic._core.mixture import Mixture
 from sktopic._core.proportions import Prior
 from sktopic._core.repair import repaired
-from sktopic._core.sketch import Usage, learn_sketch
+from sktopic._core.sketch import Usage, learn_sketch, seed_directions
 from sktopic._core.tensors import add, shares
 from sktopic._core.topics import Embedding, smoothed, steered
 
@@ -122,10 +121,8 @@ class Solver:
         topics = fit.mixture.topics if fit.mixture.drift else smoothed(counts, embedded, strength)
         self.fit = replace(fit, mixture=replace(fit.mixture, topics=topics, prior=prior), strength=strength)
 
-    def replace_counts(self, counts: Tensor, **prior: float) -> None:
-        """Take an M step on counts that were rearranged by hand, with these changes to the prior."""
-        mixture = replace(self.fit.mixture, prior=replace(self.fit.mixture.prior, **prior))
-        self.fit = replace(self.fit, mixture=mixture)
+    def replace_counts(self, counts: Tensor) -> None:
+        """Take an M step on counts that were rearranged between the topics."""
         self.maximise(replace(self.fit.statistics, counts=counts), n_steps=2)
 
 
@@ -145,7 +142,8 @@ def fit_topics(
     solver.run(-math.inf, EXPLORING_PASSES, reserve=1)
     solver.discount = 0
     counts, share = separate_background(solver.fit.statistics.counts, settings.background_share)
-    solver.replace_counts(counts, background_share=share)
+    solver.fit.mixture.prior.background_share = share
+    solver.replace_counts(counts)
     solver.run(ROUGH * settings.tol, reserve=1)
 
     for _ in range(MAX_REPAIRS):
@@ -172,15 +170,12 @@ def _start(
     n_topics, held_back = settings.n_topics, fraction_to_hold_back(census)
     width = max(SKETCH_WIDTH, 8 * math.ceil(n_topics / 8))
     sketch, usage = learn_sketch(corpus, census, width, held_back, rng)
-    learned = usage.term_vectors
-    anchors = normalize(
-        torch.cat([learned[:0], *(learned[terms].sum(0, keepdim=True) for terms in settings.seeds)])
-    )
+    anchors = seed_directions(corpus, sketch, settings.seeds)
     clusters = cluster_counts(corpus, census, sketch, anchors, n_topics, held_back, rng)
     corpus.total(forget)
 
     counts = steered(torch.nn.functional.pad(clusters, (1, 0)), settings.seeds)
-    vectors = term_vectors(learned) if term_vectors else learned
+    vectors = term_vectors(usage.term_vectors) if term_vectors else usage.term_vectors
     embedding = Embedding.start(vectors, census.term_counts, n_topics + 1).improved(counts, 2)
     strength = first_strength(census, n_topics) if settings.strength is None else settings.strength
     # A cluster's zeros are accidents of the sample, and EM could never move a probability off zero.

@@ -40,8 +40,9 @@ class Prior:
     def step(self, state: Tensor, assigned: Tensor, periods: Tensor | None) -> Tensor:
         """Update each document's state, given the (D, K) tokens that it now assigns to each topic."""
         posterior = assigned + self.pseudo_counts(periods)
-        # x² / (x + ½) follows variational Bayes's exp(digamma(x)) at a tenth of the cost.
-        return posterior.square().div_(posterior.add_(0.5)).clamp_min_(1e-12)
+        # x / (1 + 1/2x + 1/4x²) follows variational Bayes's exp(digamma(x)) at a fraction of the cost.
+        inverse = 0.5 / posterior
+        return posterior.div_(inverse.addcmul(inverse, inverse).add_(1)).clamp_min_(1e-12)
 
     def moments(
         self, state: Tensor, assigned: Tensor, periods: Tensor | None, weights: Tensor

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from sktopic._core.corpus import Block, Census, Corpus
-from sktopic._core.tensors import add, as_tensor, whitening
+from sktopic._core.tensors import TINY, add, as_tensor, whitening
 
 POWER_ITERATIONS = 2
 
@@ -69,6 +69,20 @@ def extended(usage: Usage, corpus: Corpus, census: Census) -> Usage:
     basis, weights = _orthonormal(usage.directions, idf), usage.weights + corpus.total(_sum_documents, idf)
     sketch = Sketch(idf, basis, weights @ basis / census.n_documents)
     return Usage(census, weights, kept * usage.directions + corpus.total(_sum_documents_by_term, sketch, 0.0))
+
+
+def seed_directions(corpus: Corpus, sketch: Sketch, seeds: list[list[int]]) -> Tensor:
+    """For each list of terms, the direction of the documents that are most about them; zero if it is empty."""
+    queries = sketch.idf.new_zeros(len(sketch.idf), len(seeds))
+    for topic, terms in enumerate(seeds):
+        queries[terms, topic] = sketch.idf[terms, 0]
+    return normalize(corpus.total(_sum_matches, sketch, queries), eps=TINY) if seeds else sketch.basis[:0]
+
+
+def _sum_matches(block: Block, sketch: Sketch, queries: Tensor) -> Tensor:
+    weights, scales = _weighting(block, sketch.idf)
+    # Cubed, so that many passing mentions do not outweigh a few documents on the subject.
+    return (block.counts.times(weights, queries) * scales).pow(3).T @ sketch.documents(block)
 
 
 def _idf(census: Census) -> Tensor:

@@ -1,6 +1,5 @@
 """Devices, and moving nested state between NumPy and torch."""
 
-import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -58,7 +57,7 @@ def add(first: Any, second: Any) -> Any:
         return second if first is None else first
     if isinstance(first, tuple):
         return tuple(map(add, first, second))
-    if dataclasses.is_dataclass(first):
+    if hasattr(first, "__dataclass_fields__"):
         return type(first)(*map(add, vars(first).values(), vars(second).values()))
     return first + second
 
@@ -70,7 +69,7 @@ def _convert(state: Any, leaf: Callable[[Any], Any]) -> Any:
         return type(state)(_convert(item, leaf) for item in state)
     if isinstance(state, dict):
         return {key: _convert(item, leaf) for key, item in state.items()}
-    if dataclasses.is_dataclass(state):
+    if hasattr(state, "__dataclass_fields__"):
         return type(state)(**_convert(vars(state), leaf))
     return state
 

@@ -27,7 +27,7 @@ from sktopic._core.mixture import Mixture
 from sktopic._core.online import PASSES_PER_BATCH, resume
 from sktopic._core.proportions import Prior
 from sktopic._core.repair import redundant_topics
-from sktopic._core.tensors import as_tensor, choose_device, to_device, to_numpy
+from sktopic._core.tensors import as_tensor, choose_device, shares, to_device, to_numpy
 from sktopic.embeddings import fill_in
 from sktopic.models.cluster import OnDask, is_on_dask
 from sktopic.models.inputs import Description, check_same_terms
@@ -426,8 +426,7 @@ def auto_or_number(value: Any, name: str, below: float = math.inf) -> float | No
 
 def split_background(topics: Tensor) -> tuple[Floats, Floats]:
     """Turn the core's (V, K + 1) weights into (K, V) topics and the background, each summing to 1."""
-    rows = topics.T.contiguous().double()
-    rows = (rows / rows.sum(1, keepdim=True)).numpy(force=True)
+    rows = shares(topics.T.contiguous().double(), 1).numpy(force=True)
     return rows[1:], rows[0]
 
 
