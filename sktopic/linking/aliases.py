@@ -21,8 +21,8 @@ _ADDITION = re.compile(r", .*|(?<=\w{3})\.[a-z]{2,3}$| (?:Inc|Corp|Corporation|L
 def describe_names(names: Sequence[str]) -> pd.DataFrame:
     """Each name's key as an `alias` (0 if it is none), and whether it is `lower` or `upper` case."""
     keys = [sc.name_keys(names[at : at + _NAMES_AT_ONCE]) for at in range(0, len(names) + 1, _NAMES_AT_ONCE)]
-    # The tokenizer would reduce "C++" to "C". Numbers are no names.
-    usable = [not name.endswith(("+", "#")) and any(map(str.isalpha, name)) for name in names]
+    # The tokenizer would reduce "C++" to "C". Numbers and names with an aside in brackets are no aliases.
+    usable = [not name.endswith(("+", "#", ")")) and any(map(str.isalpha, name)) for name in names]
     return pd.DataFrame(
         {
             "alias": np.concatenate(keys) * np.array(usable, dtype=bool),

@@ -1,5 +1,6 @@
 """Linking a batch of texts: find names, rank their candidates, and follow short forms."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -12,15 +13,15 @@ from sktopic.linking import scanning as sc
 from sktopic.linking.coreference import short_forms
 from sktopic.linking.knowledge_base import KnowledgeBase
 from sktopic.linking.ranking import rank
-from sktopic.linking.spotting import Reading, Spans, any_within, is_full_name, longest, read, spot
+from sktopic.linking.spotting import Names, Reading, Spans, any_within, is_full_name, longest, read, spot
 from sktopic.linking.tables import Tables
 from sktopic.linking.user_names import UserNames
 from sktopic.text import Mention
+from sktopic.text.document import disjoint_mentions
 from sktopic.text.tokenizer import batches
 
 # A longer text is linked in passages, which bounds memory.
 PASSAGE_LENGTH = 200_000
-_SURE = 0.7
 
 _mention = partial(tuple.__new__, Mention)
 Span = tuple[int, int]
@@ -40,35 +41,57 @@ def annotate(
 ) -> list[tuple[Mention, ...]]:
     """Each job's mentions, in reading order."""
     pieces = [(number, *piece) for number, job in enumerate(jobs) for piece in _passages(job)]
-    results: list[list[Mention]] = [list(job.kept) for job in jobs]
+    results: list[list[Mention]] = [[] for _ in jobs]
     for batch in batches([passage.text for _, _, passage in pieces]):
         linked = _link([passage for _, _, passage in pieces[batch]], knowledge_base, user, threshold)
         for (number, origin, _), mentions in zip(pieces[batch], linked, strict=True):
             if origin:
-                mentions = [Mention(start + origin, end + origin, *rest) for start, end, *rest in mentions]
+                mentions = [_moved(mention, origin) for mention in mentions]
             results[number] += mentions
     return [
-        tuple(sorted(mentions, key=lambda mention: mention[:2]) if job.kept else mentions)
+        tuple(add_mentions(job.kept, mentions) if job.kept else mentions)
         for job, mentions in zip(jobs, results, strict=True)
     ]
 
 
+def cut(text: str, length: int) -> Iterator[Span]:
+    """Cut a text into passages of at most `length` characters, between paragraphs if possible."""
+    start = 0
+    while len(text) - start > length:
+        limit = start + length
+        ends = (text.rfind(mark, limit - length // 2, limit) for mark in ("\n\n", ". ", ", ", "\n", " "))
+        end = next((end + 1 for end in ends if end > 0), limit)
+        yield start, end
+        start = end
+    yield start, len(text)
+
+
+def add_mentions(given: Sequence[Mention], found: Iterable[Mention]) -> list[Mention]:
+    """The given mentions, and those found that touch neither them nor each other, in reading order."""
+    blockers = disjoint_mentions(given)
+    ends = [mention.end for mention in blockers]
+    free = [
+        mention
+        for mention in disjoint_mentions(found)
+        if (at := bisect_right(ends, mention.start)) == len(ends) or blockers[at].start >= mention.end
+    ]
+    return sorted([*given, *free], key=lambda mention: mention.start)
+
+
 def _passages(job: Job) -> Iterator[tuple[int, Job]]:
-    text, start = job.text, 0
-    if len(text) <= PASSAGE_LENGTH:
+    if len(job.text) <= PASSAGE_LENGTH:
         yield 0, job
         return
-    while start < len(text):
-        end = start + PASSAGE_LENGTH
-        if end < len(text):
-            cuts = (
-                text.rfind(mark, end - PASSAGE_LENGTH // 2, end) for mark in ("\n\n", ". ", ", ", "\n", " ")
-            )
-            end = next((cut + 1 for cut in cuts if cut > 0), end)
-        kept = [Mention(a - start, b - start, *rest) for a, b, *rest in job.kept if a < end and b > start]
+    for start, end in cut(job.text, PASSAGE_LENGTH):
+        kept = [
+            _moved(mention, -start) for mention in job.kept if mention.start < end and mention.end > start
+        ]
         spans = job.spans and [(a - start, min(b, end) - start) for a, b in job.spans if start <= a < end]
-        yield start, Job(text[start:end], kept, spans)
-        start = end
+        yield start, Job(job.text[start:end], kept, spans)
+
+
+def _moved(mention: Mention, by: int) -> Mention:
+    return Mention(mention.start + by, mention.end + by, mention.entity, mention.score)
 
 
 def _link(
@@ -79,63 +102,54 @@ def _link(
     reading = read(tokens, tables)
 
     # Given mentions and the user's names are settled first, and nothing else may touch their tokens.
-    given = [(owner, mention) for owner, job in enumerate(jobs) for mention in job.kept]
     taken = np.zeros(len(tokens.keys), dtype=bool)
-    fixed, fixed_titles, fixed_scores = Spans(*np.zeros((3, 0), dtype=np.int64)), [], []
-    if given:
-        fixed = _token_spans(tokens, [(owner, mention.start, mention.end) for owner, mention in given])
-        real = fixed.firsts < fixed.stops
-        fixed = fixed.select(real)
-        fixed_titles = [given[at][1].entity for at in np.flatnonzero(real)]
-        fixed_scores = [given[at][1].score for at in np.flatnonzero(real)]
-        taken[sc.ranges(fixed.firsts, fixed.stops)[0]] = True
-    n_given = len(fixed_titles)
-    if user.titles:
-        own, own_titles = user.match(reading, tables, taken)
-        fixed = Spans(*map(np.append, fixed, own))
-        fixed_titles, fixed_scores = fixed_titles + own_titles, fixed_scores + [1.0] * len(own_titles)
-        taken[sc.ranges(own.firsts, own.stops)[0]] = True
+    settled = []
+    if any(job.kept for job in jobs):
+        settled.append(_given(jobs, tokens))
+        taken[sc.ranges(settled[-1].firsts, settled[-1].stops)[0]] = True
+    if user.meanings:
+        settled.append(user.match(reading, tables, taken))
+        taken[sc.ranges(settled[-1].firsts, settled[-1].stops)[0]] = True
 
     by_finder = jobs[0].spans is not None
-    names = _found_names(jobs, tokens, tables, taken) if by_finder else spot(reading, tables, taken)
-    titles, scores = _choose(reading, names, knowledge_base, user)
+    spans = _found_names(jobs, tokens, tables, taken) if by_finder else spot(reading, tables, taken)
+    titles, scores, blocked = _choose(reading, spans, knowledge_base, user)
     linked = (scores >= threshold) & (scores > 0)
-    titles[~linked] = None
-    shown = linked | by_finder | is_full_name(reading, names)
+    titles[~linked], scores[~linked] = None, 1.0
+    ranked = Names(spans.firsts, spans.stops, titles, scores)
+    names = Names.merge(
+        ranked.select((linked | by_finder | is_full_name(reading, spans)) & ~blocked), *settled
+    )
 
-    order = np.argsort(np.append(names.firsts, fixed.firsts), kind="stable")
-    names = Spans(*map(np.append, names, fixed)).select(order)
-    titles = np.append(titles, np.array(fixed_titles, dtype=object))[order]
-    sure = np.append(linked & (scores >= _SURE), np.ones(len(fixed_titles), dtype=bool))[order]
-    scores = np.append(np.where(linked, scores, 1.0), fixed_scores)[order]
-    known = np.append(shown, np.ones(len(fixed_titles), dtype=bool))[order]
-    shown = np.append(shown, np.arange(len(fixed_titles)) >= n_given)[order]
+    short = short_forms(reading, names, tables.determiner)
+    allowed = ~taken[short.firsts] & ~user.blocks(tokens, short.firsts, short.stops)
+    short = short.select(allowed & np.isin(short.firsts, spans.firsts) if by_finder else allowed)
+    replaced = np.zeros_like(taken)
+    replaced[short.firsts] = True
+    return _mentions(tokens, Names.merge(names.select(~replaced[names.firsts]), short))
 
-    short, full = short_forms(reading, names.select(known), sure[known])
-    allowed = ~taken[short] & ~user.blocks(tokens, short, short + 1)
-    if by_finder:
-        allowed &= np.isin(short, names.firsts)
-    short, full = short[allowed], full[allowed]
-    taken[short] = True
-    shown &= ~taken[names.firsts] | (order >= len(linked))
-    titles = np.append(titles[shown], np.append(titles[known], None)[full])
-    scores = np.append(scores[shown], np.append(scores[known], 1.0)[full])
-    firsts, stops = np.append(names.firsts[shown], short), np.append(names.stops[shown], short + 1)
-    order = np.argsort(firsts)
-    return _mentions(tokens, firsts[order], stops[order], titles[order], scores[order], jobs)
+
+def _given(jobs: Sequence[Job], tokens: sc.Scan) -> Names:
+    """The mentions to keep, as tokens. They give short forms, and `annotate` restores their own spans."""
+    mentions = [(owner, mention) for owner, job in enumerate(jobs) for mention in job.kept]
+    firsts, stops, _ = _token_spans(tokens, [(owner, *mention[:2]) for owner, mention in mentions])
+    titles = np.array([mention.entity for _, mention in mentions], dtype=object)
+    scores = np.array([mention.score for _, mention in mentions], dtype=float)
+    return Names(firsts, stops, titles, scores).select(firsts < stops)
 
 
 def _choose(
-    reading: Reading, names: Spans, knowledge_base: KnowledgeBase, user: UserNames
-) -> tuple[NDArray, NDArray]:
-    """Each name's best title and its probability, which is 0 if it has none or is blocked."""
-    titles, scores = np.full(len(names.firsts), None), np.zeros(len(names.firsts))
-    known = np.flatnonzero((names.aliases > 0) & ~user.blocks(reading.tokens, names.firsts, names.stops))
+    reading: Reading, spans: Spans, knowledge_base: KnowledgeBase, user: UserNames
+) -> tuple[NDArray, NDArray, NDArray]:
+    """Each name's best title, its probability, and whether the user has blocked the name or the title."""
+    titles, scores = np.full(len(spans.firsts), None), np.zeros(len(spans.firsts))
+    blocked = user.blocks(reading.tokens, spans.firsts, spans.stops)
+    known = np.flatnonzero((spans.aliases > 0) & ~blocked)
     if len(known):
-        entities, chances = rank(reading, names.select(known), knowledge_base.tables)
+        entities, scores[known] = rank(reading, spans.select(known), knowledge_base.tables)
         titles[known] = list(map(knowledge_base.title, entities.tolist()))
-        scores[known] = chances * (sc.find(user.blocked_entities, entities + 1) == 0)
-    return titles, scores
+        blocked[known] = sc.find(user.blocked_entities, entities + 1) > 0
+    return titles, scores, blocked
 
 
 def _token_spans(tokens: sc.Scan, spans: Iterable[tuple[int, int, int]]) -> Spans:
@@ -159,16 +173,14 @@ def _found_names(jobs: Sequence[Job], tokens: sc.Scan, tables: Tables, taken: ND
     return Spans(firsts, stops, sc.find(tables.alias_keys, tokens.phrase_keys(firsts, stops)))
 
 
-def _mentions(
-    tokens: sc.Scan, firsts: NDArray, stops: NDArray, titles: NDArray, scores: NDArray, jobs: Sequence[Job]
-) -> list[list[Mention]]:
+def _mentions(tokens: sc.Scan, names: Names) -> list[list[Mention]]:
+    firsts, stops, titles, scores = names
     lasts = stops - 1
     ends = tokens.ends[lasts]
     # "U.S." includes its last full stop.
     dotted = (tokens.gaps[lasts] == sc.PERIOD) & (ends - tokens.starts[lasts] == 1) & (firsts < lasts)
     for at in np.flatnonzero(dotted).tolist():
-        job = jobs[tokens.owners[lasts[at]]]
-        ends[at] += job.text.startswith(".", ends[at]) and not job.kept
+        ends[at] += tokens.texts[tokens.owners[lasts[at]]].startswith(".", ends[at])
     columns = (tokens.starts[firsts], ends, titles, scores)
     mentions = list(map(_mention, zip(*(column.tolist() for column in columns), strict=True)))
     return [

@@ -194,7 +194,8 @@ class KnowledgeBase:
         found : bool array of shape (n_terms,)
         """
         vectors = self.tables.vectors[np.fromiter(map(self._row, terms), dtype=np.int64)]
-        return vectors.astype(np.float32) * np.float32(self._manifest["vector_scale"]), vectors.any(axis=1)
+        scaled = vectors * np.float32(self._manifest["vector_scale"])
+        return scaled.astype(np.float32, copy=False), np.count_nonzero(vectors, axis=1) > 0
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine between two terms, each a word or ``ENTITY/Title``."""
@@ -287,7 +288,7 @@ def is_knowledge_base(name_or_path: object) -> bool:
 def _locate(name_or_path: StrPath) -> tuple[str, Path] | None:
     if name_or_path == "starter":
         return "starter", _STARTER
-    path = Path(name_or_path).expanduser()
+    path = Path(os.path.expanduser(name_or_path))
     if os.path.isfile(path / store.MANIFEST):
         return str(path.resolve()), path.resolve()
     cached = store.cache_folder() / path.name

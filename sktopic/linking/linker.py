@@ -1,7 +1,6 @@
 """The scikit-learn step that links names to Wikipedia."""
 
 import warnings
-from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2b
@@ -12,11 +11,10 @@ from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 
-from sktopic.linking.annotation import Job, annotate
+from sktopic.linking.annotation import Job, add_mentions, annotate
 from sktopic.linking.knowledge_base import KnowledgeBase, StrPath
-from sktopic.linking.user_names import UserNames, user_names
+from sktopic.linking.user_names import UserNames
 from sktopic.text import Document, Mention, as_documents
-from sktopic.text.document import disjoint_mentions
 from sktopic.text.tokenizer import batches
 
 # Less text than this is linked before a worker would have started.
@@ -35,7 +33,7 @@ class EntityLinker(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
     knowledge_base : str, path or KnowledgeBase, default="starter"
         What :meth:`KnowledgeBase.load` takes. The starter is a small excerpt of the English
         Wikipedia of 2006.
-    threshold : float, default=0.5
+    threshold : float, default=0.4
         Link only when the probability of being right is at least this.
     aliases : dict, optional
         Your own names, each with the title that it always means: ``{"AWS": "Amazon_Web_Services"}``.
@@ -68,7 +66,7 @@ class EntityLinker(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
         self,
         knowledge_base: StrPath | KnowledgeBase = "starter",
         *,
-        threshold: float = 0.5,
+        threshold: float = 0.4,
         aliases: Mapping[str, str] | None = None,
         entities: Sequence[str] | None = None,
         blocked: Sequence[str] | None = None,
@@ -198,7 +196,7 @@ def _link_to_columns(jobs: list[Job], knowledge_base: KnowledgeBase, settings: t
 @lru_cache(maxsize=8)
 def _compile(knowledge_base: KnowledgeBase, settings: tuple) -> UserNames:
     _, aliases, entities, blocked = settings
-    return user_names(knowledge_base, dict(aliases), entities, blocked)
+    return UserNames(knowledge_base, dict(aliases), entities, blocked)
 
 
 def _strings(parameter: str, values: Iterable[str] | None) -> tuple[str, ...]:
@@ -230,17 +228,5 @@ def _find_names(finder: Any, documents: list[Document]) -> list[Job]:
                 linked.append(span)
             else:
                 spans.append((start, end))
-        jobs.append(Job(document.text, _add_mentions(document.mentions, linked), spans))
+        jobs.append(Job(document.text, add_mentions(document.mentions, linked), spans))
     return jobs
-
-
-def _add_mentions(given: Sequence[Mention], found: list[Mention]) -> list[Mention]:
-    """The given mentions, and those found that touch none of them."""
-    blockers = disjoint_mentions(given)
-    ends = [mention.end for mention in blockers]
-    free = [
-        mention
-        for mention in disjoint_mentions(found)
-        if (at := bisect_right(ends, mention.start)) == len(ends) or blockers[at].start >= mention.end
-    ]
-    return [*given, *free]

@@ -8,9 +8,13 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from sktopic.linking import scanning as sc
-from sktopic.linking.spotting import Reading, Spans, cues
-from sktopic.linking.tables import FULL, LISTED, SHORTENED, TITLE, Tables, unit
+from sktopic.linking.spotting import Reading, Spans, any_within, cues
+from sktopic.linking.tables import FULL, LISTED, SHORTENED, SURNAME, TITLE, Tables, unit
 
+_OTHER_SENTENCE_WEIGHT = 0.4
+_GENERIC_SHARE = 0.2 * FULL
+# A row of figures gives no context, and its names are mostly short for something else: a city for its team.
+_TABLE_DISCOUNT = 0.3
 _WINDOW = 12  # Content words on each side of a name.
 
 # Each feature with its weight in a knowledge base that has no links to learn from. Learning starts here.
@@ -26,10 +30,13 @@ DEFAULT_WEIGHTS = {
     "title": 1.0,
     "shortened": 0.0,
     "listed": 0.0,
+    "surname": 0.0,
     "lower": -1.0,
     "case_mismatch": -1.0,
     "determiner_fit": 0.0,
+    "determiner_fit_lag": 0.0,
     "attribute_fit": 0.0,
+    "attribute_fit_lag": 0.0,
     "has_vector": 0.0,
     "near_words": 1.0,
     "near_words_lag": 4.0,
@@ -68,8 +75,16 @@ def rank(reading: Reading, names: Spans, tables: Tables) -> tuple[NDArray, NDArr
     features = found.features.astype(np.float64)
     chances = probabilities(logits(tables.ranker, features)[0], found)
     best = _first_highest(chances, found)
+    chances = chances[best]
+
+    # "Minister" is a word even with a capital, if the article that it names is about that word.
+    rows = tables.candidates.take(tables.candidate_ranges(names.aliases)[0] + best - found.starts)
+    generic = (rows["origin"] & TITLE > 0) & (rows["lower"] > _GENERIC_SHARE)
+    proper = (reading.words["alone"] > 0.75 * FULL) | (reading.tokens.shapes == sc.CASELESS)
+    chances[generic & ~any_within(proper, names.firsts, names.stops)] = 0
+    chances[reading.tabulated[names.stops - 1]] *= _TABLE_DISCOUNT
     # Rounded, because a matrix product's last digits depend on the size of the batch.
-    return found.entities[best], chances[best].round(4)
+    return found.entities[best], chances.round(4)
 
 
 def logits(ranker: Mapping[str, NDArray], features: NDArray) -> tuple[NDArray, NDArray]:
@@ -92,6 +107,8 @@ def describe(reading: Reading, names: Spans, tables: Tables) -> Candidates:
     rows = tables.candidates.take(positions)
     entities = rows["entity"].astype(np.int64)
     entity_rows = tables.entities.take(entities)
+    owners = tokens.owners[firsts]
+    _, voters, vote_of = np.unique((owners << 32) + aliases, return_index=True, return_inverse=True)
     features = np.empty((len(DEFAULT_WEIGHTS), len(of)), dtype=np.float32)
     found, column = (
         Candidates(entities, of, starts, features),
@@ -103,6 +120,9 @@ def describe(reading: Reading, names: Spans, tables: Tables) -> Candidates:
         column[f"{name}_lag"][:] = values - np.maximum.reduceat(values, starts)[of]
 
     links, support = rows["links"].astype(np.float32), rows["support"].astype(np.float32)
+    # Links from "apple" say little about "Apple", least of all inside a sentence.
+    relevance = 1 - rows["lower"] / np.float32(FULL) * np.where(reading.telling[firsts], 0.9, 0.6)[of]
+    links *= relevance
     popularity = entity_rows["links"].astype(np.float32)
     weights = prior_weights(links, support, popularity)
     prior = weights / np.add.reduceat(weights, starts)[of]
@@ -119,12 +139,12 @@ def describe(reading: Reading, names: Spans, tables: Tables) -> Candidates:
     column["support"][:] = np.log1p(support)
     column["support_share"][:] = support / (pages + 1)[of]
     put_with_lag("popularity", np.log1p(popularity))
-    for name, flag in (("title", TITLE), ("shortened", SHORTENED), ("listed", LISTED)):
+    for name, flag in (("title", TITLE), ("shortened", SHORTENED), ("listed", LISTED), ("surname", SURNAME)):
         column[name][:] = rows["origin"] & flag > 0
     column["lower"][:] = rows["lower"] / FULL
     column["case_mismatch"][:] = np.abs(upper - rows["upper"] / FULL) * ~reading.headline[firsts][of]
-    column["determiner_fit"][:] = _log_likelihood(determined[of], rows["determined"])
-    column["attribute_fit"][:] = _log_likelihood(attributive[of], rows["attributive"])
+    put_with_lag("determiner_fit", _log_likelihood(determined[of], rows["determined"]))
+    put_with_lag("attribute_fit", _log_likelihood(attributive[of], rows["attributive"]))
     column["has_vector"][:] = entity_rows["row"] > 0
     column["pages"][:] = np.log1p(pages)[of]
     column["link_rate"][:] = np.log((alias_links + 1) / (pages + 1))[of]
@@ -136,8 +156,6 @@ def describe(reading: Reading, names: Spans, tables: Tables) -> Candidates:
     column["crowded"][:] = (touching[firsts] | touching.take(stops, mode="wrap"))[of]
 
     # Each distinct name of a text votes once, for its likeliest entity.
-    owners = tokens.owners[firsts]
-    _, voters, vote_of = np.unique((owners << 32) + aliases, return_index=True, return_inverse=True)
     favourites = _first_highest(prior, found)[voters]
     strength = prior[favourites] * np.minimum(1, (support[favourites] + 1) / (pages[voters] + 1) * 2)
     column["named_elsewhere"][:] = _votes_of_others(found, owners, favourites, strength, vote_of)
@@ -186,6 +204,8 @@ def word_contexts(
     )
     inside = (places >= bounds[owners, None]) & (places < bounds[owners + 1, None])
     places, closeness = places[inside], _CLOSENESS[inside.nonzero()[1]]
+    sentences = (tokens.gaps >= sc.BREAK).cumsum()
+    closeness[sentences[content[places]] != sentences[firsts][inside.nonzero()[0]]] *= _OTHER_SENTENCE_WEIGHT
     windows = (weights[places] * closeness, columns[places], np.append(0, inside.sum(axis=1).cumsum()))
     return csr_array(windows, shape=(len(firsts), len(distinct))) @ vectors, whole
 
@@ -216,7 +236,7 @@ def _sum_ranges(vectors: NDArray, bounds: NDArray) -> NDArray:
 
 
 def _log_likelihood(observed: NDArray, shares: NDArray) -> NDArray:
-    return np.log(0.03 + np.where(observed, shares, FULL - shares) / FULL)
+    return np.log(0.06 + np.where(observed, shares, FULL - shares) / FULL)
 
 
 def _first_highest(values: NDArray, found: Candidates) -> NDArray:

@@ -17,7 +17,7 @@ from sktopic.text.tokenizer import tokenize_batch
 
 MAX_NAME_TOKENS = 10
 
-# A token's shape. From CODE ("X11") up, it has a capital.
+# A token's shape. From CODE ("X11", "iPod", "PowerPoint") up, it has a capital.
 LOWER, NUMBER, CASELESS, CODE, CAPITAL, UPPER = range(6)
 _SHAPE_BITS = 7
 
@@ -44,6 +44,7 @@ _PLACE_FACTORS = np.cumprod(np.full(MAX_NAME_TOKENS, 0x9E3779B97F4A7C15, dtype=n
 _PLACES = np.arange(MAX_NAME_TOKENS)
 _ACCENTS = re.compile("[\u0300-\u036f\u00ad]")
 _CONTRACTION = re.compile("[A-Z]['’][a-z]{1,2}")
+_COMPOUND = re.compile("[a-z]{3}[A-Z]")
 _MAX_REMEMBERED_WORDS = 500_000
 
 
@@ -69,6 +70,8 @@ def _shape(word: str) -> int:
         return NUMBER if word[0].isdigit() else LOWER
     if word == word.lower():
         return NUMBER if word.isdigit() else CASELESS
+    if word[0].islower() or _COMPOUND.search(word):
+        return CODE
     if not word.isalpha():
         if _CONTRACTION.fullmatch(word):
             return LOWER
@@ -142,7 +145,7 @@ def scan(texts: Sequence[str]) -> Scan:
     """Tokenize texts and describe each token."""
     words, starts, ends, offsets = tokenize_batch(texts)
     codes = np.fromiter(map(_word_code, words), dtype=np.uint64, count=len(words))
-    shapes = codes.astype(np.uint8) & _SHAPE_BITS
+    shapes = (codes & _SHAPE_BITS).astype(np.uint8)
     owners = np.repeat(np.arange(len(texts)), offsets[1:] - offsets[:-1])
 
     points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), dtype="<u4")
@@ -192,5 +195,11 @@ def ranges(starts: NDArray, stops: NDArray) -> tuple[NDArray, NDArray]:
 
 def find(sorted_keys: NDArray, keys: NDArray) -> NDArray[np.int64]:
     """Each key's position in a table, or 0: the tables keep their first row for what they lack."""
-    positions = np.searchsorted(sorted_keys, keys)
+    if keys.ndim == 1 and len(keys) > 1_000:
+        # In order, the searches stay within the processor's cache, which repays the sort.
+        order = keys.argsort()
+        positions = np.empty_like(order)
+        positions[order] = np.searchsorted(sorted_keys, keys[order])
+    else:
+        positions = np.searchsorted(sorted_keys, keys)
     return positions * (sorted_keys.take(positions, mode="clip") == keys)

@@ -14,16 +14,18 @@ from sktopic.linking.tables import FULL, TITLE, UNKNOWN_WORD, Tables
 # Bounds on how often Wikipedia capitalises a word inside a sentence.
 _ORDINARY, _PROPER = 0.4 * FULL, 0.75 * FULL
 _FUNCTION_WORD_WEIGHT = 0.2 * FULL
-_WELL_KNOWN_LINKS = 4
+_WELL_KNOWN_LINKS, _FAMOUS_LINKS = 4, 30
+_FULL_VOCABULARY = 10_000
 _MAX_UNKNOWN_NAME_TOKENS = 5
 
-# Few languages capitalise these. Wikipedia links them like names, so no statistic tells them apart.
-_CALENDARS = {
+# Days, months and forms of address, in languages that capitalise them. Wikipedia links the first two
+# like names and seldom writes the third, so no statistic tells them apart.
+_CONVENTIONAL = {
     "en": "monday tuesday wednesday thursday friday saturday sunday january february march april may june "
     "july august september october november december mon tue wed thu fri sat jan feb mar apr jun jul aug "
-    "sep sept oct nov dec",
+    "sep sept oct nov dec mr mrs ms dr prof sir",
     "de": "montag dienstag mittwoch donnerstag freitag samstag sonntag januar jänner februar märz april mai "
-    "juni juli august september oktober november dezember",
+    "juni juli august september oktober november dezember herr frau dr prof",
 }
 
 
@@ -38,6 +40,24 @@ class Spans(NamedTuple):
         return Spans(self.firsts[which], self.stops[which], self.aliases[which])
 
 
+class Names(NamedTuple):
+    """Ranges of tokens, each with its title, or None, and its score."""
+
+    firsts: NDArray[np.int64]
+    stops: NDArray[np.int64]
+    titles: NDArray[np.object_]
+    scores: NDArray[np.float64]
+
+    def select(self, which: NDArray) -> "Names":
+        return Names(self.firsts[which], self.stops[which], self.titles[which], self.scores[which])
+
+    @staticmethod
+    def merge(*parts: "Names") -> "Names":
+        """Put several lists into one, in reading order."""
+        names = Names(*map(np.concatenate, zip(*parts, strict=True)))
+        return names.select(names.firsts.argsort(kind="stable"))
+
+
 @dataclass(frozen=True)
 class Reading:
     """What the knowledge base and the punctuation say about each token."""
@@ -45,8 +65,10 @@ class Reading:
     tokens: Scan
     words: NDArray  # Its row of the word table.
     function: NDArray[np.bool_]  # Such as "the" and "of".
-    calendar: NDArray[np.bool_]
+    conventional: NDArray[np.bool_]  # Such as "Monday" and "Mr".
+    foreign: NDArray[np.bool_]  # Its text is in another language, whose words may look like our names.
     headline: NDArray[np.bool_]
+    tabulated: NDArray[np.bool_]  # A small number follows it, on a line without running text.
     telling: NDArray[np.bool_]  # It has a capital that its position does not explain.
     proper: NDArray[np.bool_]  # It has a capital, and nearly always does.
     nominal: NDArray[np.bool_]  # It may be a name, or part of one.
@@ -65,9 +87,9 @@ def read(tokens: Scan, tables: Tables) -> Reading:
     function = words["weight"] < _FUNCTION_WORD_WEIGHT
     ordinary = words["capital"] < _ORDINARY
     letter = capital & (tokens.ends - tokens.starts == 1)
-    calendar_keys = _calendar_keys(tables.language)
-    calendar = np.zeros(len(words), dtype=bool)
-    calendar[capital] = find(calendar_keys, tokens.keys[capital]) > 0
+    may_be = capital & ((tokens.shapes != sc.UPPER) | (tokens.ends - tokens.starts > 2))  # Not "MS".
+    conventional = np.zeros(len(words), dtype=bool)
+    conventional[may_be] = find(_conventional_keys(tables.language), tokens.keys[may_be]) > 0
 
     # In a headline ordinary words have capitals, and only function words lack them.
     lines = opens.cumsum()
@@ -75,18 +97,37 @@ def read(tokens: Scan, tables: Tables) -> Reading:
     raised = np.bincount(lines, capital & ordinary & ~letter & (~opens | (tokens.shapes == sc.UPPER)))
     headline = ((plain == 0) & (raised >= 2))[lines]
 
-    eligible = capital & ~calendar & ~letter & ~(function & ordinary)
+    figure = (tokens.shapes == sc.NUMBER) & (tokens.ends - tokens.starts < 4) & (tokens.gaps == sc.SPACE)
+    rows = (tokens.gaps & (sc.NEWLINE | sc.BREAK) > 0).cumsum()
+    prose = np.bincount(rows, (tokens.shapes == sc.LOWER) | (tokens.shapes == sc.CASELESS)) > 0
+    tabulated = following(figure) & ~prose[rows]
+
+    lower = tokens.shapes == sc.LOWER
+    n_lower, n_strange = (np.bincount(tokens.owners, flags) for flags in (lower, lower & (words["row"] == 0)))
+    foreign = (n_strange > 2 + 0.25 * n_lower)[tokens.owners] & (len(tables.words) > _FULL_VOCABULARY)
+
+    eligible = capital & ~conventional & ~letter & ~(function & ordinary)
     telling = eligible & ~opens & ~headline & (tokens.shapes != sc.UPPER)
     proper = eligible & (words["capital"] >= _PROPER)
-    given = proper & (words["leads"] > 0.6 * FULL)
+    given = eligible & (words["alone"] >= _PROPER) & (words["leads"] > 0.58 * FULL)
     return Reading(
-        tokens, words, function, calendar, headline, telling, proper, telling | (eligible & ~ordinary), given
+        tokens,
+        words,
+        function,
+        conventional,
+        foreign,
+        headline,
+        tabulated,
+        telling,
+        proper,
+        telling | (eligible & ~ordinary),
+        given,
     )
 
 
 @cache
-def _calendar_keys(language: str) -> NDArray[np.uint64]:
-    words = _CALENDARS.get(language, "").split()
+def _conventional_keys(language: str) -> NDArray[np.uint64]:
+    words = _CONVENTIONAL.get(language, "").split()
     return np.array([0, *sorted(map(sc.word_key, words))], dtype=np.uint64)
 
 
@@ -105,20 +146,34 @@ def match_aliases(reading: Reading, tables: Tables) -> Spans:
     best = tables.candidates.take(tables.candidate_ranges(aliases)[0])
     titled, well_known = best["origin"] & TITLE > 0, best["links"] >= _WELL_KNOWN_LINKS
     concept, acronym = best["lower"] > FULL / 2, best["upper"] > FULL / 2
-    upper = shapes[firsts] == sc.UPPER
+    upper, ordinary = shapes[firsts] == sc.UPPER, reading.words["alone"][firsts] < _ORDINARY
     word_fits = np.where(
-        acronym & ~reading.proper[firsts],
-        upper & ~reading.headline[firsts] & ~reading.function[firsts] & ~reading.calendar[firsts],
-        reading.nominal[firsts],
+        acronym & ~(reading.proper[firsts] & (upper | reading.telling[firsts] | (lengths[firsts] > 3))),
+        upper & ~reading.headline[firsts] & ~reading.function[firsts] & ~reading.conventional[firsts],
+        reading.nominal[firsts]
+        & (~ordinary | (reading.telling[firsts] & well_known & (best["lower"] < FULL / 4))),
     ) & (lengths[firsts] > 1)
-    evident = any_within(reading.telling | reading.proper, firsts, lasts + 1)
+    dotted = (tokens.gaps == sc.PERIOD) & (shapes == sc.UPPER)
+    word_fits &= ~reading.foreign[firsts] | (
+        reading.proper[firsts] & (lengths[firsts] > 3) & (best["links"] >= _FAMOUS_LINKS)
+    )
+    evident = any_within(reading.telling | reading.proper | dotted, firsts, lasts + 1)
+    # In "Apple pie" at the start of a sentence, nothing says that there is a name.
+    doubtful = titled & ~evident & (shapes[lasts] == sc.LOWER) & reading.nominal[firsts]
+    concept |= doubtful
     possessive = (tokens.gaps[lasts] & sc.APOSTROPHE > 0) & evident
     phrase_fits = (
         np.where(shapes[lasts] <= sc.NUMBER, titled & (well_known | concept | possessive), True)
-        & (evident | well_known | concept)
+        & (evident | concept | (well_known & (shapes[lasts] != sc.LOWER)))
         & ~(reading.function[firsts] & (lengths[firsts] > 1) & ~(titled & well_known))
-        & ~(reading.calendar[firsts] & (shapes[lasts] == sc.NUMBER))
+        & ~(reading.conventional[firsts] & (shapes[lasts] == sc.NUMBER))
         & ~((shapes[firsts] == sc.LOWER) & ~well_known)
+        # An editor once linked all of "President Bill Clinton".
+        & (
+            well_known
+            | concept
+            | (reading.words["joins_next"][firsts] > np.where(titled, FULL / 3, FULL / 2))
+        )
     )
     fits = np.where(firsts == lasts, word_fits, phrase_fits) | (shapes[firsts] == sc.CASELESS)
     # A phrase such as "Apple pie" hides its first word, but is no name itself.
@@ -161,8 +216,12 @@ def is_full_name(reading: Reading, spans: Spans) -> NDArray[np.bool_]:
     lengths = spans.stops - spans.firsts
     return (
         (lengths > 1)
+        & ~reading.foreign[spans.firsts]
         & (lengths <= _MAX_UNKNOWN_NAME_TOKENS)
-        & any_within(reading.proper, spans.firsts, spans.stops)
+        & (
+            any_within(reading.proper, spans.firsts, spans.stops)
+            | (lengths > 2) & reading.telling[spans.firsts]
+        )
         & (reading.tokens.shapes[spans.stops - 1] >= sc.CAPITAL)
     )
 
@@ -184,9 +243,11 @@ def _joins(reading: Reading, matched: NDArray, in_phrase: NDArray) -> NDArray[np
     # "John F. Smith" and "Marco van Basten"
     initial = (tokens.shapes == sc.UPPER) & (tokens.ends - tokens.starts == 1) & ~matched
     after_initial = part & previous(initial) & (gaps & ~np.uint16(sc.SPACE) == sc.PERIOD)
-    before_initial = following(after_initial) & spaced & previous(reading.given)
+    before_initial = (
+        following(after_initial) & spaced & previous(reading.proper & (words["joins_next"] > FULL / 2))
+    )
     particle = (words["bridges"] > 0.8 * FULL) & (tokens.shapes == sc.LOWER) & spaced & previous(part)
-    particle &= following(part & (spaced | (gaps == sc.HYPHEN)))
+    particle &= ~reading.function & following(part & (spaced | (gaps == sc.HYPHEN)))
     return joined | (after_initial & ~in_phrase) | before_initial | particle | previous(particle)
 
 

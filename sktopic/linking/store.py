@@ -20,6 +20,7 @@ from sktopic.linking.tables import COUNTS, SHARES, Tables
 FORMAT_VERSION = 1
 MANIFEST = "knowledge_base.json"
 VECTORS = "vectors.npy"
+_CREDIT = "CREDIT.txt"
 _MAX_MANIFEST_BYTES = 1_000_000
 # Reading gigabytes of vectors would make opening slow, so beyond this only their size is checked.
 _MAX_CHECKED_VECTOR_BYTES = 200_000_000
@@ -74,7 +75,7 @@ def new_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 def _is_replaceable(folder: Path) -> bool:
     names = {file.name for file in folder.iterdir()} - {".DS_Store"}
-    return not names or (MANIFEST in names and names <= {MANIFEST, *_FILES})
+    return not names or (MANIFEST in names and names <= {MANIFEST, _CREDIT, *_FILES})
 
 
 def write(folder: Path, tables: Tables, names: Names, source: str, vector_scale: float = 1.0) -> None:
@@ -96,6 +97,7 @@ def write(folder: Path, tables: Tables, names: Names, source: str, vector_scale:
         "ranker": {name: weights.tolist() for name, weights in tables.ranker.items()},
         "files": {name: [(folder / name).stat().st_size, _checksum(folder / name)] for name in _FILES},
     }
+    (folder / _CREDIT).write_bytes(f"{source}\n".encode())
     manifest["fingerprint"] = _fingerprint(manifest)
     (folder / MANIFEST).write_text(json.dumps(manifest) + "\n", encoding="utf-8")
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 # How a candidate came to its alias, beside being linked by it.
-TITLE, SHORTENED, LISTED = 1, 2, 4
+TITLE, SHORTENED, LISTED, SURNAME = 1, 2, 4, 8
 
 COUNTS = {
     "words": ("row",),
@@ -18,7 +18,7 @@ COUNTS = {
 # Shares are stored in one byte each.
 FULL = 255
 SHARES = {
-    "words": ("capital", "weight", "leads", "joins_next", "joins_previous", "bridges"),
+    "words": ("capital", "alone", "weight", "leads", "joins_next", "joins_previous", "bridges"),
     "aliases": (),
     "candidates": ("lower", "upper", "determined", "attributive"),
     "entities": (),
@@ -27,6 +27,7 @@ SHARES = {
 UNKNOWN_WORD = {
     "row": 0,
     "capital": 1.0,
+    "alone": 1.0,
     "weight": 1.0,
     "leads": 0.7,
     "joins_next": 0.85,

@@ -16,22 +16,21 @@ from numpy.typing import NDArray
 from tqdm.auto import tqdm
 
 from sktopic.linking import store
-from sktopic.linking.aliases import alias_tables
 from sktopic.linking.dump import counting, statistics, training, vectors, wikitext
-from sktopic.linking.dump.counting import Tally
-from sktopic.linking.dump.entities import EntityIndex, choose_entities
+from sktopic.linking.dump.counting import Counts, Tally
+from sktopic.linking.dump.entities import EntityIndex
+from sktopic.linking.dump.inventory import Inventory
 from sktopic.linking.dump.wikitext import Page, Site
-from sktopic.linking.ranking import default_ranker
 from sktopic.linking.scanning import find, scan
 from sktopic.linking.spotting import read
-from sktopic.linking.tables import Tables, mean_direction, pack, word_weights
+from sktopic.linking.tables import Tables, word_weights
 from sktopic.text import ENTITY_PREFIX
 
-_MAX_WORD_VECTORS = 200_000
 _SAMPLED_TOKENS = 20_000_000  # For the word vectors.
-_HELD_OUT_SHARE, _HELD_OUT_BYTES = 0.12, 4e6  # For the ranker. Bytes are those of a compressed dump.
+_HELD_OUT_SHARE, _HELD_OUT_BYTES = 0.16, 6e6  # For the ranker. Bytes are those of a compressed dump.
 _TRAINING_PAGES_AT_ONCE = 40
 _INT8 = 127
+_CREDIT = "Derived from {}, the work of its authors. Wikipedia's text is under CC BY-SA and the GFDL."
 
 
 @dataclass(frozen=True)
@@ -52,17 +51,6 @@ class Workshop:
         file = Path(tempfile.mkdtemp(dir=self.folder)) / "shared"
         joblib.dump(shared, file)
         return self.map(step, _work_on_shard, ((work, shard, file) for shard in shards), len(shards))
-
-
-@dataclass(frozen=True)
-class Counts:
-    """What the first pass over the dump gives."""
-
-    site: Site
-    shards: list[Path]
-    titles: pd.DataFrame
-    anchors: pd.DataFrame
-    words: pd.DataFrame
 
 
 def build(
@@ -89,7 +77,7 @@ def build(
             pretrained = train(list(dumps), workshop.folder, dim=dim, n_jobs=n_jobs, verbose=verbose)
         counts = count(workshop, dumps, sites[0])
         tables, names = assemble(workshop, counts, dim, max_entities, max_vectors, pretrained)
-        source = f"{sites[0].name}, by its authors (CC BY-SA): {', '.join(dump.name for dump in dumps[:3])}"
+        source = _CREDIT.format(sites[0].name)
         store.write(folder, tables, names, source, 1 if use_wikipedia2vec else 1 / _INT8)
 
 
@@ -118,104 +106,57 @@ def assemble(
     workshop: Workshop, counts: Counts, dim: int, max_entities: int, max_vectors: int, pretrained: Any
 ) -> tuple[Tables, store.Names]:
     """Make the knowledge base twice: without the held-out pages, to learn the ranker on them, and whole."""
-    entities = choose_entities(counts.titles, counts.anchors, max_entities)
-    if not len(entities.titles):
-        raise ValueError("The dump has no article that could be an entity. Pass a pages-articles dump.")
-    titles = [entities.titles.restore_key(number) for number in range(len(entities.titles))]
-    anchors = counts.anchors.assign(entity=entities.index.lookup(counts.anchors["target"].to_numpy()))
-    anchors = anchors[anchors["entity"] >= 0].drop(columns="target")
-
-    words = _choose_words(counts.words, min(max_vectors // 2, _MAX_WORD_VECTORS))
-    vocabulary = words["word"][words["row"] > 0].tolist()
-    embedded = np.argsort(-entities.importance, kind="stable")[: max_vectors - len(vocabulary)]
-    entity_rows = np.zeros(len(titles), dtype=np.int64)
-    entity_rows[embedded] = 1 + len(vocabulary) + np.arange(len(embedded))
-    word_tables = statistics.word_tables(words)
-    popularity = np.bincount(anchors["entity"], anchors["links"], len(titles))
-    named = statistics.named_candidates(entities, titles, popularity, **word_tables)
-
-    def make_tables(anchors: pd.DataFrame, usage: pd.DataFrame | None, matrix: NDArray) -> Tables:
-        links = np.bincount(anchors["entity"], anchors["links"], len(titles))
-        candidates = statistics.candidate_frame(anchors, named, usage, (links > 0) | entities.exists)
-        return Tables(
-            language=counts.site.language,
-            determiner=int(words["key"].iloc[0]),
-            entities=pack("entities", {"links": links, "row": entity_rows}),
-            vectors=matrix,
-            center=np.zeros(dim, np.float32) if pretrained is None else mean_direction(matrix),
-            ranker=default_ranker(),
-            **word_tables,
-            **alias_tables(candidates, links),
-        )
-
+    inventory = Inventory(counts, max_entities, max_vectors)
     if pretrained is None:
-        matrix = _learn_word_vectors(workshop, counts.shards, words, word_tables, dim)
+        matrix = _learn_word_vectors(workshop, counts.shards, inventory, dim)
     else:
         from sktopic.embeddings import lookup_vectors
 
-        terms = vocabulary + [ENTITY_PREFIX + titles[number] for number in embedded]
-        matrix, found = lookup_vectors(pretrained, terms)
-        matrix = np.vstack([np.zeros((1, dim), np.float32), matrix * found[:, None]])
-    draft = make_tables(anchors, None, matrix)
+        terms = inventory.vocabulary + [ENTITY_PREFIX + title for title in inventory.embedded_titles]
+        matrix = np.vstack([np.zeros((1, dim), np.float32), lookup_vectors(pretrained, terms)[0]])
+    draft, learns, index = inventory.tables(matrix), pretrained is None, inventory.entities.index
 
     usage, held_out_pages, held_out_sums = Tally(statistics.USAGE_KEYS, "support"), [], []
-    learns = pretrained is None
-    sums = vectors.title_contexts([titles[number] for number in embedded] if learns else [], draft)
+    sums = vectors.title_contexts(inventory.embedded_titles if learns else [], draft)
     for frame, pages, contexts in workshop.over_shards(
-        "Reading names in context", _read_contexts, counts.shards, entities.index, draft, learns
+        "Reading names in context", _read_contexts, counts.shards, index, draft, learns
     ):
         usage.add(frame)
         held_out_pages += pages
-        if contexts:
-            rows, values = contexts[0]
+        if learns:
+            (rows, values), held_out = contexts
             sums[rows - len(matrix)] += values
-            held_out_sums.append(contexts[1])
+            held_out_sums.append(held_out)
+    del draft
 
     def all_vectors() -> NDArray:
         return np.vstack([_quantize(matrix), _quantize(vectors.entity_vectors(sums))]) if learns else matrix
 
-    uses = usage.total()
-    partial = make_tables(anchors[~anchors["held_out"]], uses[~uses["held_out"]], all_vectors())
+    partial = inventory.tables(all_vectors(), usage.total(), with_held_out=False)
     firsts = range(0, len(held_out_pages), _TRAINING_PAGES_AT_ONCE)
     ranker = training.train_ranker(
         [
-            training.examples(
-                held_out_pages[first : first + _TRAINING_PAGES_AT_ONCE], entities.index, partial
-            )
+            training.examples(held_out_pages[first : first + _TRAINING_PAGES_AT_ONCE], index, partial)
             for first in tqdm(firsts, "Learning the ranker", unit="block", disable=not workshop.verbose)
         ]
     )
-    del draft, partial
+    del partial
     for rows, values in held_out_sums:
         sums[rows - len(matrix)] += values
-    names = store.Names(
-        entities.titles,
-        *store.numbered({word: row for row, word in enumerate(vocabulary, 1)}),
-        *store.numbered(entities.redirects),
-    )
-    return replace(make_tables(anchors, uses, all_vectors()), ranker=ranker), names
-
-
-def _choose_words(words: pd.DataFrame, n_vectors: int) -> pd.DataFrame:
-    """The commonest words get a `row` among the vectors. As many again are kept for being no names."""
-    words = words.sort_values(["count", "key"], ascending=False, ignore_index=True)
-    common = words.index < n_vectors
-    ordinary = ~common & (2 * words["capital"] < words["free"])
-    return words.assign(row=(words.index + 1) * common)[
-        common | (ordinary & (ordinary.cumsum() <= n_vectors))
-    ]
+    return replace(inventory.tables(all_vectors(), usage.total()), ranker=ranker), inventory.names()
 
 
 def _learn_word_vectors(
-    workshop: Workshop, shards: Sequence[Path], words: pd.DataFrame, word_tables: dict[str, NDArray], dim: int
+    workshop: Workshop, shards: Sequence[Path], inventory: Inventory, dim: int
 ) -> NDArray[np.float32]:
-    sample = shards[:: int(np.ceil(words["count"].sum() / _SAMPLED_TOKENS))]
-    keys, rows = word_tables["word_keys"], word_tables["words"]["row"]
+    counts = inventory.words["count"].to_numpy()
+    sample = shards[:: int(np.ceil(counts.sum() / _SAMPLED_TOKENS))]
+    keys, rows = inventory.word_tables["word_keys"], inventory.word_tables["words"]["row"]
     text = np.concatenate(list(workshop.over_shards("Learning word vectors", _word_rows, sample, keys, rows)))
     # Common words are thinned out, as in word2vec.
-    keep = np.append(0, word_weights(words["count"].to_numpy()))
+    keep = np.append(0, word_weights(counts))
     text = text[np.random.default_rng(0).random(len(text), dtype=np.float32) < keep[text]]
-    return vectors.word_vectors(text.astype(np.int32), int(rows.max()) + 1, dim)
+    return vectors.word_vectors(text.astype(np.int32), len(inventory.vocabulary) + 1, dim)
 
 
 def _quantize(unit_vectors: NDArray) -> NDArray[np.int8]:
@@ -250,7 +191,7 @@ def _read_contexts(
     targets = entities.lookup(counting.title_keys(links.titles))
     subjects = entities.lookup(counting.title_keys([page.title for page in pages]))
     return (
-        statistics.count_usage(reading, links, targets, subjects, held_out, tables),
+        statistics.count_usage(reading, links, targets, subjects, pages, held_out, tables),
         [page for page, held in zip(pages, held_out, strict=True) if held],
         [
             vectors.entity_contexts(reading, links, targets, subjects, wanted, tables)

@@ -1,6 +1,8 @@
 """Counting links and words over a dump, a block at a time."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +11,24 @@ from numpy.typing import NDArray
 
 from sktopic.linking import scanning as sc
 from sktopic.linking.aliases import describe_names
-from sktopic.linking.dump.wikitext import Page
+from sktopic.linking.dump.wikitext import Page, Site
 from sktopic.linking.scanning import Scan, following, previous
 from sktopic.linking.spotting import opens_sentence
 from sktopic.linking.titles import unqualified
+from sktopic.text.analysis import normalize
 
 _MAX_TALLY_ROWS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What the first pass over the dump gives."""
+
+    site: Site
+    shards: list[Path]
+    titles: pd.DataFrame
+    anchors: pd.DataFrame
+    words: pd.DataFrame
 
 
 class Tally:
@@ -71,7 +85,7 @@ def title_keys(titles: Sequence[str]) -> NDArray[np.uint64]:
 
 def count_titles(pages: Sequence[Page]) -> pd.DataFrame:
     """Each title that has a page or a link. `weight` keeps pages from being forgotten."""
-    rows = [(title, 1, 1, 0, 0, None) for page in pages for _, _, title in page.links]
+    rows: list[tuple] = [(title, 1, 1, 0, 0, None) for page in pages for _, _, title in page.links]
     rows += [(page.title, 0, 10, 1, int(page.disambiguates), page.redirect) for page in pages]
     rows += [(page.redirect, 0, 10, 0, 0, None) for page in pages if page.redirect]
     columns = ["title", "links", "weight", "exists", "disambiguates", "redirect"]
@@ -124,8 +138,6 @@ def count_words(tokens: Scan, links: Links) -> pd.DataFrame:
     between = (tokens.shapes == sc.LOWER) & spaced & previous(capital) & following(capital)
     events = {
         "count": np.ones(len(free)),
-        "free": free,
-        "capital": free & (tokens.shapes >= sc.CODE),
         "capitals": capital,
         "leads": following(pair),
         "joins_next": following(joined),
@@ -139,5 +151,10 @@ def count_words(tokens: Scan, links: Links) -> pd.DataFrame:
     frame = pd.DataFrame(
         {name: np.bincount(inverse, flags) for name, flags in events.items()}, dtype=np.uint32
     )
-    spellings = pd.array([tokens.words[first].lower() for first in firsts], dtype="string")
+    cased = tokens.shapes >= sc.CODE
+    # Counted by page, or the article on Apple would outweigh all the apples.
+    for name, flags in (("capital", cased), ("alone", cased & ~pair & ~following(pair)), ("plain", ~cased)):
+        uses = pd.unique(((tokens.owners << 32) + inverse)[flags & free])
+        frame[name] = np.bincount(uses & 0xFFFFFFFF, minlength=len(keys))
+    spellings = pd.array([normalize(tokens.words[first]) for first in firsts], dtype="string")
     return frame.assign(key=keys, word=spellings)[tokens.shapes[firsts] != sc.NUMBER]

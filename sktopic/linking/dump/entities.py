@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import regex
 from marisa_trie import Trie
 from numpy.typing import NDArray
 
@@ -12,6 +13,8 @@ from sktopic.linking.aliases import describe_names
 from sktopic.linking.dump.counting import add_up, title_keys
 from sktopic.linking.scanning import find
 from sktopic.linking.titles import spelling
+
+_PLAIN_NAME = regex.compile(r"\p{Lu}[\p{L}-]+(?:_\p{Lu}[\p{L}.-]+){0,2}")
 
 
 class EntityIndex(NamedTuple):
@@ -51,8 +54,7 @@ def choose_entities(titles: pd.DataFrame, anchors: pd.DataFrame, limit: int) -> 
     excluded = titles["disambiguates"].to_numpy() > 0
     excluded[redirecting] = True  # Only a redirect that leads nowhere is still its own root.
 
-    aliases = describe_names([title.replace("_", " ") for title in strings])["alias"].to_numpy()
-    synonyms, meanings, ambiguous = _missing_pages(anchors, parents, aliases, exists, excluded)
+    synonyms, meanings, ambiguous = _missing_pages(anchors, parents, strings, exists, excluded)
     parents[synonyms] = meanings
     excluded[ambiguous] = True
     parents = _roots(parents)
@@ -64,8 +66,10 @@ def choose_entities(titles: pd.DataFrame, anchors: pd.DataFrame, limit: int) -> 
     excluded |= (parents != np.arange(n)) | np.array([not any(map(str.isalpha, t)) for t in strings])
     kept = np.flatnonzero(~excluded)
     if len(kept) > limit:
+        # Among equals, prefer titles that a text would spell out as they are.
+        plain = np.array([_PLAIN_NAME.fullmatch(strings[at]) is not None for at in kept])
         lengths = titles["title"].str.len().to_numpy(dtype=int)[kept]
-        kept = kept[np.lexsort((lengths, -importance[kept]))[:limit]]
+        kept = kept[np.lexsort((lengths, -importance[kept] - 1.5 * plain))[:limit]]
 
     trie = Trie(strings[at] for at in kept)
     numbers = np.full(n, -1)
@@ -85,29 +89,44 @@ def _roots(parents: NDArray) -> NDArray:
 
 
 def _missing_pages(
-    anchors: pd.DataFrame, parents: NDArray, aliases: NDArray, exists: NDArray, excluded: NDArray
+    anchors: pd.DataFrame, parents: NDArray, strings: list[str], exists: NDArray, excluded: NDArray
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """Judge titles whose page the dump lacks by where else their text links.
+    """Guess what pages that the dump lacks would be, from where else their titles link.
 
-    "USA" mostly links to one better known page, so it would redirect there. "Mercury" links to several
-    pages and seldom to itself, so it would be a disambiguation page.
+    Returns the titles that would be redirects, their targets, and the would-be disambiguation pages.
     """
-    uses = add_up(
-        anchors[["alias", "links"]].assign(meaning=parents[anchors["target"]]), ["alias", "meaning"]
-    )
-    popularity = np.bincount(uses["meaning"], uses["links"], minlength=len(parents))
-    missing = np.flatnonzero(~exists & (parents == np.arange(len(parents))) & (aliases > 0))
-    uses = uses.merge(pd.DataFrame({"alias": aliases[missing], "title": missing}))
-    uses = uses[(uses["meaning"] != uses["title"]) & ~excluded[uses["meaning"]]]
+    n, meanings = len(parents), parents[anchors["target"]]
+    popularity, lower = (np.bincount(meanings, anchors[name], minlength=n) for name in ("links", "lower"))
+    names = np.flatnonzero((parents == np.arange(n)) & ~excluded & (2 * lower <= popularity))
+    aliases = describe_names([strings[at].replace("_", " ") for at in names])["alias"]
+    uses = add_up(anchors[["alias", "links"]].assign(meaning=meanings), ["alias", "meaning"])
+    uses = uses.merge(pd.DataFrame({"alias": aliases, "title": names}))
+    uses = uses[(uses["meaning"] != uses["title"]) & ~excluded[uses["meaning"]] & (uses["links"] > 0)]
     uses["elsewhere"] = uses.groupby("title")["links"].transform("sum")
     best = uses.sort_values(["links", "meaning"]).drop_duplicates("title", keep="last")
-    title, meaning, links, elsewhere = (
-        best[name].to_numpy(dtype=np.int64) for name in ("title", "meaning", "links", "elsewhere")
+    title, meaning, links, elsewhere = best[["title", "meaning", "links", "elsewhere"]].to_numpy(np.int64).T
+    dominant = links >= np.maximum(2, 0.75 * elsewhere)
+
+    # "USA" mostly links to one better known page.
+    synonym = dominant & (links >= 0.2 * popularity[title]) & (popularity[meaning] > 1.5 * popularity[title])
+    # "Toronto" and "Toronto, Ontario" are both in wide use, as are "IBM" and what it stands for.
+    same = dominant & (popularity[meaning] >= 0.1 * popularity[title])
+    same[same] = [
+        _expands(strings[a], strings[b], exists[a]) for a, b in zip(title[same], meaning[same], strict=True)
+    ]
+    backward = same & ~exists[meaning] & (exists[title] | (popularity[title] > popularity[meaning]))
+    forward = (synonym | same) & ~backward & ~exists[title]
+    # "Mercury" links to several pages and seldom to itself.
+    ambiguous = ~forward & ~backward & ~exists[title] & (elsewhere >= np.maximum(5, 4 * popularity[title]))
+    return (
+        np.append(title[forward], meaning[backward]),
+        np.append(meaning[forward], title[backward]),
+        title[ambiguous],
     )
-    synonym = (
-        (links >= 0.75 * elsewhere)
-        & (links >= np.maximum(2, 0.2 * popularity[title]))
-        & (popularity[meaning] > 1.5 * popularity[title])
-    )
-    ambiguous = ~synonym & (elsewhere >= np.maximum(5, 4 * popularity[title]))
-    return title[synonym], meaning[synonym], title[ambiguous]
+
+
+def _expands(short: str, long: str, short_exists: bool) -> bool:
+    if short.isupper():
+        return short == "".join(word[0] for word in long.split("_") if word[:1].isupper())
+    # An article "Cambridge" is about another place than "Cambridge, Massachusetts".
+    return not short_exists and long.startswith((f"{short},", f"{short}_("))

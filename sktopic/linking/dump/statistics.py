@@ -10,10 +10,11 @@ from sktopic.linking import scanning as sc
 from sktopic.linking.aliases import describe_names, title_aliases
 from sktopic.linking.dump.counting import Links, add_up
 from sktopic.linking.dump.entities import Entities
+from sktopic.linking.dump.wikitext import Page
 from sktopic.linking.spotting import Reading, cues, spot
-from sktopic.linking.tables import FULL, LISTED, SHORTENED, UNKNOWN_WORD, Tables, pack, word_weights
+from sktopic.linking.tables import FULL, LISTED, SURNAME, TITLE, UNKNOWN_WORD, Tables, pack, word_weights
 
-_MIN_LINKS_FOR_SURNAME = 4
+_MIN_LINKS_FOR_GUESS = 4
 USAGE_KEYS = ["alias", "entity", "held_out"]
 
 
@@ -24,9 +25,13 @@ def word_tables(words: pd.DataFrame) -> dict[str, NDArray]:
     def share(name: str, total: pd.Series, strength: float) -> pd.Series:
         return (words[name] + strength * UNKNOWN_WORD[name]) / (total + strength)
 
+    hint = (
+        0.4 * words["capitals"] / words["count"]
+    )  # For a word that was seen only at the start of sentences.
     columns = {
         "row": words["row"],
-        "capital": (words["capital"] + 0.3 * words["capitals"] / words["count"]) / (words["free"] + 0.5),
+        "capital": (words["capital"] + hint) / (words["capital"] + words["plain"] + 0.5),
+        "alone": (words["alone"] + hint) / (words["alone"] + words["plain"] + 0.5),
         "weight": word_weights(words["count"].to_numpy()),
         "leads": share("leads", words["capitals"], 1),
         "joins_next": share("joins_next", words["joins_next"] + words["parts_next"], 2),
@@ -46,14 +51,22 @@ def named_candidates(
     redirects = np.fromiter(entities.redirects.values(), dtype=np.int64)
     frame = title_aliases([*titles, *entities.redirects], np.append(np.arange(len(titles)), redirects))
 
-    known = np.flatnonzero(popularity >= _MIN_LINKS_FOR_SURNAME)
+    known = np.flatnonzero(popularity >= _MIN_LINKS_FOR_GUESS)
     parts = [(at, titles[at].split("_")) for at in known.tolist()]
-    people = [(at, name) for at, name in parts if 2 <= len(name) <= 3 and all(map(str.istitle, name))]
-    first = words[sc.find(word_keys, np.array([sc.word_key(name[0]) for _, name in people], dtype=np.uint64))]
+    people = [(at, name) for at, name in parts if 2 <= len(name) <= 3 and all(map(_is_name_word, name))]
+    first, last = (
+        words[sc.find(word_keys, np.array([sc.word_key(name[at]) for _, name in people], dtype=np.uint64))]
+        for at in (0, -1)
+    )
     surnames = describe_names([name[-1] for _, name in people])[["alias", "upper"]]
-    surnames = surnames.assign(entity=np.array([at for at, _ in people], dtype=np.uint32), origin=SHORTENED)
-    given = (first["capital"] > FULL / 2) & (first["leads"] > FULL / 2) & (surnames["alias"] > 0)
+    surnames = surnames.assign(entity=np.array([at for at, _ in people], dtype=np.uint32), origin=SURNAME)
+    given = (first["alone"] > FULL / 4) & (first["leads"] > FULL / 2) & (last["capital"] > FULL / 2)
+    given &= surnames["alias"].to_numpy() > 0
     return pd.concat([frame, surnames[given]]).sort_values("origin").drop_duplicates(["alias", "entity"])
+
+
+def _is_name_word(word: str) -> bool:
+    return word.istitle() and word.rstrip(".").isalpha()
 
 
 def candidate_frame(
@@ -79,15 +92,24 @@ def candidate_frame(
         entity_share = (np.bincount(frame["entity"], frame[name], len(known)) + usual) / (entity_links + 1)
         frame[name] = (frame[name] + strength * entity_share[frame["entity"]]) / (frame["links"] + strength)
     frame["upper"] = (frame["upper"] + 0.1 * frame["upper_title"]) / (frame["links"] + 0.1)
-    # A guess from a title must be borne out by some page, unless it is the only one.
-    guessed = (frame["origin"] == SHORTENED) & (frame["links"] + frame["support"] == 0)
+    # For a name in wide use, a guess from a title or a list must be borne out by some page.
+    guessed = (frame["origin"].to_numpy(dtype=int) & TITLE == 0) & (frame["links"] + frame["support"] == 0)
+    guessed &= (frame["origin"] == SURNAME) | (entity_links[frame["entity"]] < _MIN_LINKS_FOR_GUESS)
+    # Nor does one editor's [[United States|Federal]] make that the meaning of a common word.
+    stray = (frame["origin"] == 0) & (frame["links"] < np.minimum(frame["pages"] / 30, 4))
     if usage is not None:
-        frame = frame[~guessed | (frame["pages"] < 5)]
+        frame = frame[~(guessed & (frame["pages"] >= 5)) & ~stray]
     return frame.drop(columns=["listed", "upper_title"])
 
 
 def count_usage(
-    reading: Reading, links: Links, targets: NDArray, subjects: NDArray, held_out: NDArray, tables: Tables
+    reading: Reading,
+    links: Links,
+    targets: NDArray,
+    subjects: NDArray,
+    pages: Sequence[Page],
+    held_out: NDArray,
+    tables: Tables,
 ) -> pd.DataFrame:
     """Count the pages that use each alias (under entity -1), and those that also link to each candidate.
 
@@ -96,6 +118,7 @@ def count_usage(
     tokens = reading.tokens
     names = spot(reading, tables)
     uses = np.unique(((tokens.owners[names.firsts] << 32) + names.aliases)[names.aliases > 0])
+    uses = uses[~np.array([page.disambiguates for page in pages], dtype=bool)[uses >> 32]]
     owners, aliases = uses >> 32, uses & 0xFFFFFFFF
     positions, of = sc.ranges(*tables.candidate_ranges(aliases))
     entities = tables.candidates["entity"][positions].astype(np.int64)

@@ -11,16 +11,24 @@ from sktopic.linking.dump.counting import locate_links, title_keys
 from sktopic.linking.dump.entities import EntityIndex
 from sktopic.linking.dump.statistics import page_entities
 from sktopic.linking.dump.wikitext import Page
-from sktopic.linking.ranking import Candidates, default_ranker, describe, logits, probabilities
+from sktopic.linking.ranking import (
+    DEFAULT_WEIGHTS,
+    Candidates,
+    default_ranker,
+    describe,
+    logits,
+    probabilities,
+)
 from sktopic.linking.spotting import read, spot
 from sktopic.linking.tables import Tables
 
 _PASSAGE_LENGTHS = (150, 400, 1_000, 2_500)  # In characters: users link sentences as well as articles.
 _MIN_EXAMPLES = 2_000
 _HIDDEN_UNITS = 16
-_PENALTY = 5.0
+_PENALTY = 40.0
+_PRIOR_FLATTENING = 0.4
 # Editors leave many real names unlinked, so a missing link is weaker evidence than a link.
-_UNLINKED_WEIGHT = 0.25
+_UNLINKED_WEIGHT = 0.1
 
 
 def examples(
@@ -52,7 +60,11 @@ def examples(
 
     _, use_of, repeats = np.unique(uses, return_inverse=True, return_counts=True)
     weights = np.where(answer == -2, _UNLINKED_WEIGHT, 1) / repeats[use_of]
-    return found, found.entities == answer[found.names], weights
+    right = found.entities == answer[found.names]
+    # Other texts do not share Wikipedia's favourite meanings, so rare meanings count for more.
+    log_priors = found.features[list(DEFAULT_WEIGHTS).index("prior"), right]
+    weights[found.names[right]] *= np.exp(-_PRIOR_FLATTENING * np.maximum(log_priors, -4))
+    return found, right, weights
 
 
 def _passages(pages: Sequence[Page]) -> tuple[list[Page], NDArray[np.int64]]:
@@ -108,4 +120,4 @@ def train_ranker(batches: Sequence[tuple[Candidates, NDArray, NDArray]]) -> dict
         return loss / total, gradient / total
 
     start = np.random.default_rng(0).normal(scale=0.1, size=_HIDDEN_UNITS + (1 + _HIDDEN_UNITS) * n)
-    return unpack(minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 120}).x)
+    return unpack(minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 150}).x)

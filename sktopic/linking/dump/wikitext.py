@@ -65,7 +65,7 @@ def read_site(path: Path) -> Site:
             f"{path} is no MediaWiki dump. Pass a file such as enwiki-latest-pages-articles.xml.bz2."
         )
     language = re.search(r"""xml:lang=["']([\w-]+)""", head)
-    name = re.search(r"<dbname>(.*?)<", head)
+    name = re.search(r"<sitename>(.*?)<", head)
     namespaces = frozenset(space.lower() for space in re.findall(r"<namespace [^<>]*>([^<>]+)</", head))
     return Site(language[1] if language else "und", name[1] if name else "a wiki", namespaces)
 
@@ -125,7 +125,8 @@ def _article(title: str, markup: str, site: Site) -> Page:
     if "{|" in text:
         text = _TABLE_ATTRIBUTE.sub("", text)
 
-    pieces, links = [], []
+    pieces: list[str] = []
+    links = []
     parts = [html.unescape(part) for part in _MARKED_LINK.split(text)]
     length = 0
     for before, target, anchor in zip(parts[::3], parts[1::3], parts[2::3], strict=False):
@@ -139,7 +140,9 @@ def _article(title: str, markup: str, site: Site) -> Page:
 
 def _drop_templates(text: str) -> str:
     """Remove templates and images, but move the links inside them to the end."""
-    kept, dropped, depth = [], [], 0
+    kept: list[str] = []
+    dropped: list[str] = []
+    depth = 0
     for part in _BRACKETS.split(text):
         if part in ("{{", "[["):
             depth += 1
