@@ -19,6 +19,8 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """
     # Resolved, so that a symbolic link keeps pointing at the new content.
     target = Path(path).expanduser().resolve()
+    if target.exists() and not (target.is_file() or target.is_dir()):
+        raise FileExistsError(f"{path} is a device or a pipe, which must not be replaced. Name a file.")
     target.parent.mkdir(parents=True, exist_ok=True)
     staging = Path(tempfile.mkdtemp(prefix=".sktopic-", dir=target.parent))
     new, old = staging / target.name, staging / f"{target.name}.previous"

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -46,6 +47,14 @@ def test_file_never_replaces_a_folder(tmp_path):
     with pytest.raises(FileExistsError, match="existing folder"), atomic_path(tmp_path / "folder") as new:
         new.write_text("file")
     assert (tmp_path / "folder" / "kept").exists()
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_pipe_is_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(FileExistsError, match="pipe"), atomic_path(tmp_path / "pipe") as new:
+        new.write_text("file")
+    assert (tmp_path / "pipe").is_fifo()
 
 
 def test_replacing_a_private_file_keeps_it_private(tmp_path):

@@ -103,6 +103,10 @@ def search_and_fit(pipeline: Pipeline, documents: list[Document], counts: Sequen
     say(f"Counted {matrix.sum():,} tokens of {matrix.shape[1]:,} terms")
 
     counts = sorted(set(counts or _default_counts(matrix.shape[0])))
+    if counts[-1] > matrix.shape[0]:
+        raise ValueError(
+            f"{matrix.shape[0]:,} documents cannot support {counts[-1]:,} topics. Ask for fewer."
+        )
     search = _search(model, matrix, counts) if len(counts) > 1 else None
     count = counts[0 if search is None else fewest_topics(search.cv_results_)]
     say(f"Fitting {count} topics")

@@ -14,6 +14,9 @@ from sktopic.cli.arguments import build_parser
 _REMEDIES = {
     r"\. [^.]*pandas\.to_datetime\(.*": ". Give the form, as in --time COLUMN --time-format %d/%m/%Y.",
     r"\. [^.]*\btime=.*": ". Name one with --time.",
+    r"Check that text= names.*": "Name another column with --text.",
+    r"sktopic\.fetch_knowledge_base": "`sktopic kb fetch`",
+    r"KnowledgeBase\.from_dump": "`sktopic kb build`",
     r"\b(min|max)_df\b(=| ?)": r"--\1-df ",
     r"\bn_components\b(=| ?)": "--topics ",
     r"load\(path, knowledge_base=\.\.\.\)": "--kb",

@@ -126,7 +126,7 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     terms.add_argument(
         "--max-df",
         metavar="SHARE",
-        type=float,
+        type=_number_or_text,
         help="cut terms in a larger share of the documents (default: 0.7)",
     )
 

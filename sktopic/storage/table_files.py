@@ -20,7 +20,8 @@ Row = list[Any]
 
 _DECOMPRESSORS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TEXT_SUFFIXES = (".txt", ".text", ".md", "")
-_SEPARATORS = ",;\t|"
+# In order of preference: a name such as "Price, EUR" is likelier than one with a semicolon.
+_SEPARATORS = "\t;,|"
 # A table of one column has no separator. This character stands in, since no text uses it.
 _NO_SEPARATOR = "\x1f"
 _HEAD_ROWS = 200
@@ -186,8 +187,10 @@ def _read_delimited(path: Path, layout: Layout) -> Iterator[pd.DataFrame]:
 
 def _dialect(header: str, layout: Layout) -> dict[str, Any]:
     # The header alone is sniffed: in the rows below, the commas and apostrophes of prose mislead.
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
     try:
-        separator = layout.sep or csv.Sniffer().sniff(header[:1000].replace("'", ""), _SEPARATORS).delimiter
+        separator = layout.sep or sniffer.sniff(header[:1000].replace("'", ""), _SEPARATORS).delimiter
     except csv.Error:
         separator = _NO_SEPARATOR
     quoting = csv.QUOTE_MINIMAL if layout.quotes else csv.QUOTE_NONE

@@ -60,6 +60,7 @@ SAVED_AS = {
     "title": delimited([["Our reviews"], [], *ROWS], delimiter=";"),
     "title named like the column": delimited([["Review", "", ""], *ROWS]),
     "separator hint": "sep=;\r\n" + delimited(delimiter=";"),
+    "comma in a name": delimited([["id, old", "date", "review"], *ROWS[1:]], delimiter=";"),
     "letter case": delimited([["ID", "Date", " REVIEW "], *ROWS[1:]]),
     "trailing separators": delimited([[*row, ""] for row in ROWS]),
 }
