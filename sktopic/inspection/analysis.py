@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from sktopic.inspection.topics import Labels, Topics, highest
+from sktopic.inspection.topics import Labels, Topics
 from sktopic.metrics import coherence
 from sktopic.text import Document, TermMatrix, as_documents, parse_times
+from sktopic.text.ranking import highest
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from sktopic.inspection.analysis import Analysis
 from sktopic.inspection.excerpts import Excerpter
 from sktopic.inspection.palette import colour
-from sktopic.inspection.topics import highest, readable
+from sktopic.inspection.topics import readable
 from sktopic.inspection.trends import Prevalence, by_group, over_time, period_components
 from sktopic.text.inputs import AmbiguousTime, is_missing
+from sktopic.text.ranking import highest
 
 _TERMS_SHOWN = 20
 # The slider's stops. The report holds each term that is shown at any of them.

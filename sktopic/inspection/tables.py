@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from sktopic.inspection.analysis import as_analysis, as_either, as_topics
-from sktopic.inspection.topics import Topics, highest, readable
+from sktopic.inspection.topics import Topics, readable
 from sktopic.inspection.trends import by_group, over_time
+from sktopic.text.ranking import highest
 
 
 def topics(estimator: Any, documents: Any = None, *, n: int = 10) -> pd.DataFrame:

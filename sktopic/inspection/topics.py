@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sktopic.models import unwrap
 from sktopic.text import ENTITY_PREFIX
+from sktopic.text.ranking import highest
 
 Labels = Mapping[int, str] | Sequence[str]
 
@@ -24,17 +24,6 @@ TINY = 1e-30
 def readable(term: str) -> str:
     """A term as people write it: ``ENTITY/Soviet_Union`` is ``Soviet Union``."""
     return term.removeprefix(ENTITY_PREFIX).replace("_", " ").strip() or term
-
-
-def highest(scores: NDArray, n: int) -> NDArray[np.intp]:
-    """The positions of the `n` highest finite scores, highest first, with ties in their given order."""
-    if not isinstance(n, Integral) or n < 1:
-        raise ValueError(f"n must be a whole number of at least 1, not {n!r}.")
-    keep = np.isfinite(scores)
-    if n < len(scores):
-        keep &= scores >= np.partition(scores, -n)[-n]
-    candidates = np.flatnonzero(keep)
-    return candidates[np.argsort(-scores[candidates], kind="stable")[:n]]
 
 
 class Topics:

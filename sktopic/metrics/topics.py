@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sktopic.models.chain import FittedChain, unwrap
+from sktopic.text.ranking import highest
 
 
 def chain_of(topics: Any) -> FittedChain | None:
@@ -19,7 +20,7 @@ def top_terms(topics: Any, n: int, least: int = 1) -> list[list[str]]:
     if not isinstance(n, Integral) or n < least:
         raise ValueError(f"n must be a whole number of terms, at least {least}, but is {n!r}.")
     if (chain := chain_of(topics)) is not None:
-        topics = chain.terms[np.argsort(-chain.model.components_, axis=1, kind="stable")[:, :n]]
+        topics = chain.terms[np.array([highest(row, n) for row in chain.model.components_])]
     lists = []
     for number, topic in enumerate(topics):
         terms = list(topic) if np.iterable(topic) and not isinstance(topic, str) else [None]
