@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from functools import cache
 from numbers import Number
 from typing import Any
 
@@ -22,7 +23,8 @@ _ZONE = re.compile(
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 # Without this the parser would fill in a missing year, and take "now" for a time.
 _HAS_YEAR = re.compile(r"\d{4}|\d\d?[-/. ]\w+[-/. ]\d\d(?![\d:])")
-_RFC_2822 = "%a, %d %b %Y %H:%M:%S"
+# The last reads them all, but RFC 2822 and spreadsheets' times thirty times slower.
+_LAYOUTS = ("ISO8601", "%a, %d %b %Y %H:%M:%S", "%m/%d/%Y %H:%M", "%m/%d/%Y %H:%M:%S", "mixed")
 
 
 def parse_times(values: Any) -> np.ndarray:
@@ -88,7 +90,10 @@ def _parse_objects(values: np.ndarray) -> np.ndarray:
             f"Name one in the pipeline's first step, as in time={unclear[0]!r}."
         )
     index: dict[Any, int] = {}
-    rows = np.array([index.setdefault(_simplify(value), len(index)) for value in values], dtype=np.int64)
+    # Only strings are remembered: times in different zones can be equal, yet fall on different days.
+    simplify_text = cache(_simplify)
+    simple = (simplify_text(value) if isinstance(value, str) else _simplify(value) for value in values)
+    rows = np.array([index.setdefault(value, len(index)) for value in simple], dtype=np.int64)
     distinct = object_array(index)
     numbers = np.array(
         [value if isinstance(value, float) else np.nan for value in distinct], dtype=np.float64
@@ -106,12 +111,13 @@ def _parse_objects(values: np.ndarray) -> np.ndarray:
         "as in pandas.to_datetime(times, format='%d/%m/%Y').",
     )
     dates = years_to_dates(numbers)
-    dates[is_date] = pd.to_datetime(distinct[is_date], errors="coerce").to_numpy(DATETIME)
+    if is_date.any():
+        dates[is_date] = pd.to_datetime(distinct[is_date], errors="coerce").to_numpy(DATETIME)
     if day_first:
         distinct[is_text] = [_DAY_AND_MONTH.sub(r"\3/\1/\4", text, count=1) for text in distinct[is_text]]
-    # The general parser reads RFC 2822 too, but thirty times slower.
-    for layout in (_RFC_2822, "mixed"):
-        unread = is_text & np.isnat(dates)
+    for layout in _LAYOUTS:
+        if not (unread := is_text & np.isnat(dates)).any():
+            break
         parsed = pd.to_datetime(distinct[unread], format=layout, errors="coerce", utc=True)
         dates[unread] = parsed.tz_localize(None).to_numpy(DATETIME)
     return dates[rows]

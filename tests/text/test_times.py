@@ -27,6 +27,8 @@ LATE = "2022-04-30T23:30"
         ("30-Apr-22", "2022-04-30"),
         ("30.04.2022", "2022-04-30"),
         ("4/30/22 23:30", LATE),
+        ("4/30/2022 23:30", LATE),
+        ("30/04/2022 23:30:00", LATE),
         ("04/04/2022", "2022-04-04"),
         ("1066-10-14", "1066-10-14"),
         (dt.date(1790, 1, 8), "1790-01-08"),
@@ -49,6 +51,12 @@ def test_columns_with_a_zone_keep_their_own_clock():
         pl.Series(column.dt.to_pydatetime().tolist()).dt.convert_time_zone("America/New_York"),
     ):
         assert parse_times(values)[0] == np.datetime64(LATE)
+
+
+def test_one_instant_falls_on_the_day_of_each_zone():
+    instant = pd.Timestamp(LATE, tz="UTC")
+    days = parse_times([instant, instant.tz_convert("Asia/Tokyo")]).astype("M8[D]")
+    assert days.astype(str).tolist() == ["2022-04-30", "2022-05-01"]
 
 
 @pytest.mark.parametrize("values", [[2001, 3], ["2001", "3"], np.array([2001.0, 3.0]), pd.array([2001, 3])])
