@@ -1,26 +1,19 @@
 """Time NPMI and C_v coherence beside gensim's, on the same topics and the same tokens.
 
-    python examples/benchmarks/coherence.py [corpus.jsonl.gz] [--topics 50]
+    python examples/benchmarks/coherence.py [--corpus news.jsonl.gz] [--topics 50]
 
 The corpus is JSON lines with a "text" field; the default is the State of the Union addresses. Both
 libraries start from lists of tokens, on one core. Building gensim's dictionary is not timed.
 """
 
 import argparse
-import time
 
-import pandas as pd
+from common import add_corpus_argument, read_corpus, timed
 from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
 
 from sktopic import ETM, EntityAwareVectorizer
-from sktopic.datasets import load_sotu
 from sktopic.metrics import coherence
-
-
-def timed(function, *args, **kwargs):
-    start = time.perf_counter()
-    return function(*args, **kwargs), time.perf_counter() - start
 
 
 def gensim_coherence(topics, tokens, dictionary, measure):
@@ -33,12 +26,12 @@ def gensim_coherence(topics, tokens, dictionary, measure):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", nargs="?")
+    add_corpus_argument(parser)
     parser.add_argument("--topics", type=int, default=50)
     parser.add_argument("--measures", nargs="+", choices=["npmi", "c_v"], default=["npmi", "c_v"])
     arguments = parser.parse_args()
 
-    frame = pd.read_json(arguments.corpus, lines=True) if arguments.corpus else load_sotu()
+    frame = read_corpus(arguments.corpus)
     counts = EntityAwareVectorizer().fit_transform(frame["text"])
     topics = ETM(arguments.topics, random_state=0).fit(counts).top_terms(10)
     tokens = [counts.terms[row].tolist() for row in counts.token_order]
