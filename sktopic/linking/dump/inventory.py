@@ -13,7 +13,8 @@ from sktopic.linking.ranking import default_ranker
 from sktopic.linking.scanning import word_key
 from sktopic.linking.tables import SHORTENED, Tables, mean_direction, pack
 
-_MAX_WORD_VECTORS = 200_000
+_MIN_WORD_VECTORS, _MAX_WORD_VECTORS = 10_000, 200_000
+_MIN_WORD_COUNT = 5
 
 
 class Inventory:
@@ -28,7 +29,9 @@ class Inventory:
         anchors = counts.anchors.assign(entity=entities.index.lookup(counts.anchors["target"].to_numpy()))
         self._anchors = anchors[anchors["entity"] >= 0].drop(columns="target")
 
-        n_words = min(max_vectors // 2, _MAX_WORD_VECTORS, len(counts.words))
+        # A rare word's vector would be noise, but a tiny dump has hardly any other words.
+        frequent = max(int((counts.words["count"] >= _MIN_WORD_COUNT).sum()), _MIN_WORD_VECTORS)
+        n_words = min(max_vectors // 2, _MAX_WORD_VECTORS, frequent, len(counts.words))
         embedded = np.argsort(-entities.importance, kind="stable")[: max_vectors - n_words]
         self.embedded_titles = [titles[number] for number in embedded]
         self._entity_rows = np.zeros(len(titles), dtype=np.int64)
