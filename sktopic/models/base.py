@@ -35,6 +35,7 @@ from sktopic.models.partitions import InMemory, Partitions
 from sktopic.models.steering import membership, seed_columns
 from sktopic.models.vectors import find_vectors
 from sktopic.text import ENTITY_PREFIX, Timeline
+from sktopic.text.ranking import highest
 
 Kind = Literal["all", "words", "entities"]
 Floats = NDArray[np.float64]
@@ -361,7 +362,7 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         if kind != "all":
             wanted = [term.startswith(ENTITY_PREFIX) == (kind == "entities") for term in terms]
             terms, topics = terms[wanted], topics[:, wanted]
-        return terms[np.argsort(-topics, axis=1, kind="stable")[:, :n]].tolist()
+        return [terms[highest(topic, n)].tolist() for topic in topics]
 
     def _merged(self, fit: Fit, groups: Tensor) -> Self:
         model = copy.copy(self)
