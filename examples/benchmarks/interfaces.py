@@ -72,12 +72,12 @@ def model_calls(name, steps, frame, counts, folder):
         "Pipeline `transform`, one document": lambda: anew(pipeline.transform, next(documents)),
         "Pipeline `transform`, a frame of one row": lambda: anew(pipeline.transform, next(rows)),
         "Pipeline `transform`, all": lambda: anew(pipeline.transform, frame),
+        # Those who write a report have just linked the same texts, to fit.
+        "`write_report`, links remembered": lambda: sktopic.write_report(pipeline, frame, folder / "a.html"),
         "`coherence`, NPMI": lambda: metrics.coherence(model, counts),
         "`coherence`, C_v": lambda: metrics.coherence(model, counts, measure="c_v"),
         "`diversity`": lambda: metrics.diversity(model),
         "`likelihood_scorer`, a tenth": lambda: anew(metrics.likelihood_scorer, pipeline, tenth),
-        # Those who write a report have just linked the same texts, to fit.
-        "`write_report`, links remembered": lambda: sktopic.write_report(pipeline, frame, folder / "a.html"),
         "`save`": lambda: sktopic.save(pipeline, saved),
         "`load`": lambda: sktopic.load(saved),
         "`sktopic fit`, the whole process": lambda: run_command("fit", corpus, *options),
