@@ -204,7 +204,8 @@ class DynamicETM(EmbeddedTopicModel):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_choice(self.dynamics, "dynamics", "random_walk", "attention")
-        if self._variances().terms and self.preset == "published":
+        self._variances()
+        if self.preset == "published" and self.term_variance not in ("auto", 0):
             raise ValueError("term_variance is no part of preset='published'. Leave it at 'auto'.")
 
     def _has_attention(self) -> bool:

@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import torch
 from sklearn.utils import check_scalar
 
 from sktopic._core.corpus import Census, Corpus
@@ -73,6 +74,8 @@ def network_settings(model: "EmbeddedTopicModel") -> NetworkSettings:
     return replace(published if model.preset == "published" else OURS, **given_settings(model))
 
 
+@torch.inference_mode(False)
+@torch.enable_grad()
 def fit_network(
     model: "EmbeddedTopicModel",
     corpus: Corpus,

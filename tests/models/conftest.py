@@ -13,7 +13,12 @@ from scipy.spatial.distance import cdist
 from sktopic import ELDA, ETM, DynamicETM, TermMatrix
 
 EM_MODELS = {"etm": ETM, "elda": ELDA, "dynamic": DynamicETM}
-MODELS = EM_MODELS
+NEURAL_MODELS = {
+    "amortized": partial(ETM, solver="amortized", hidden_size=16, n_iter_no_change=1),
+    "detm": partial(DynamicETM, solver="amortized", hidden_size=16, n_iter_no_change=1),
+    "dsntm": partial(DynamicETM, dynamics="attention", hidden_size=16, n_iter_no_change=1),
+}
+MODELS = EM_MODELS | NEURAL_MODELS
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 
 

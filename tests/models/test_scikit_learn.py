@@ -34,7 +34,12 @@ class SelfDated(DynamicETM):
         return rows
 
 
-@parametrize_with_checks([ETM(3), ELDA(3), SelfDated(3)])
+NETWORK = {"solver": "amortized", "hidden_size": 8, "n_iter_no_change": 1, "tol": 0.05}
+
+
+@parametrize_with_checks(
+    [ETM(3), ELDA(3), SelfDated(3), ETM(3, **NETWORK), SelfDated(3, dynamics="attention", **NETWORK)]
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

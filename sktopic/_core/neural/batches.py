@@ -11,7 +11,7 @@ from sktopic._core.corpus import Block
 from sktopic._core.counts import Counts
 from sktopic._core.tensors import as_tensor
 
-RUN = 32
+RUN = 64
 
 
 @dataclass

@@ -6,7 +6,6 @@ Only the non-zero counts are scored. A few periods are worked through at a time,
 taken there and then, so that nothing of size T × V × K is kept for the backward pass.
 """
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +19,8 @@ from sktopic._core.tensors import TINY
 from sktopic._core.topics import column_maxima
 
 LOGITS_AT_ONCE = 1_500_000
+LOWEST_LOGIT = -50.0
+"""Against a topic's highest. It keeps every probability above zero, and leaves the gradient to raise it."""
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Decoder:
         if self.term_shifts is not None:
             logits += self.term_shifts[periods].T[:, :, None]
         return (
-            logits.sub_(column_maxima(logits.flatten(1)).view_as(logits[0])).clamp_min_(math.log(TINY)).exp_()
+            logits.sub_(column_maxima(logits.flatten(1)).view_as(logits[0])).clamp_min_(LOWEST_LOGIT).exp_()
         )
 
 
@@ -74,7 +75,7 @@ class _LogLikelihood(torch.autograd.Function):
         width = max(1, LOGITS_AT_ONCE // decoder.offsets.numel())
         total = weights.new_zeros(())
         for_weights, for_topics = torch.empty_like(weights), torch.zeros_like(topic_vectors)
-        for_terms = torch.zeros_like(term_vectors) if term_vectors.requires_grad else None
+        for_terms = torch.empty_like(term_vectors) if term_vectors.requires_grad else None
         for index, periods in enumerate(present.split(width)):
             rows = (places // width == index).nonzero()[:, 0]
             counts, place, vectors = (
@@ -88,7 +89,7 @@ class _LogLikelihood(torch.autograd.Function):
             counts = Counts(counts.values, columns, counts.offsets, len(table) * len(periods))
             totals = table.sum(0)
             scaled = weights[rows] / totals[place]
-            predicted = counts.dots(scaled, table.flatten(0, 1)).clamp_min_(TINY**1.1)
+            predicted = counts.dots(scaled, table.flatten(0, 1)).clamp_min_(TINY)
             total += counts.values @ predicted.log()
 
             ratios = counts.values / predicted
@@ -100,10 +101,10 @@ class _LogLikelihood(torch.autograd.Function):
             for_logits = for_logits.mul_(table).flatten(1)
             for_topics[periods] = (for_logits.T @ term_vectors).view_as(vectors)
             if for_terms is not None:
-                for_terms.addmm_(for_logits, vectors.flatten(0, 1))
+                for_terms.addmm_(for_logits, vectors.flatten(0, 1), beta=min(index, 1))
         context.gradients = for_weights, for_topics, for_terms
         return total
 
     @staticmethod
     def backward(context: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        return None, None, *(None if part is None else part * scale for part in context.gradients)
+        return None, None, *(None if part is None else part.mul_(scale) for part in context.gradients)

@@ -1,6 +1,7 @@
 """The network that reads a document and gives the distribution of its topics' logits."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, Self
 
 import torch
@@ -11,7 +12,8 @@ from sktopic._core.neural.layers import Affine, Draws, Gaussian, learned
 from sktopic._core.tensors import TINY
 
 ROWS_AT_ONCE = 2048
-FIRST_LOG_SMOOTHING, FIRST_SHARPNESS = 1.5, 2.5
+GAINS = list(product([-0.5, 0.5, 1.5, 2.5], [1.0, 1.25, 1.5, 2.0, 2.5, 3.0]))
+"""Candidates for a first guess's log-smoothing and sharpness."""
 
 
 @dataclass
@@ -23,6 +25,15 @@ class FirstGuess:
     log_smoothing: Tensor
     sharpness: Tensor
     """Makes up for the further steps, which would concentrate the document on fewer topics."""
+
+    @classmethod
+    def nearest(cls, target: Tensor, responsibilities: Tensor, counts: Counts, centres: Tensor) -> Self:
+        """The guess that comes closest to these documents' (D, K) ``target`` proportions."""
+        candidates = [cls(responsibilities, *gains) for gains in target.new_tensor(GAINS)]
+        best = max(
+            candidates, key=lambda guess: float((target * guess(counts, centres).mean.log_softmax(1)).sum())
+        )
+        return cls(responsibilities, learned(best.log_smoothing), learned(best.sharpness))
 
     def __call__(self, counts: Counts, centres: Tensor) -> Gaussian:
         assigned = counts.times(counts.values, self.responsibilities).to(centres.dtype)
@@ -51,17 +62,12 @@ class EncoderNetwork:
         return cls(first[0], Affine(*first[1:]), draws.affine(width, width), *heads)
 
     @classmethod
-    def correcting(cls, responsibilities: Tensor, width: int, draws: Draws) -> Self:
-        """An encoder that starts at the first guess."""
-        n_terms, n_topics = responsibilities.shape
-        gains = (
-            learned(responsibilities.new_tensor(value)) for value in (FIRST_LOG_SMOOTHING, FIRST_SHARPNESS)
-        )
-        mean, log_variance = (Affine.constant(width, responsibilities.new_zeros(n_topics)) for _ in range(2))
+    def correcting(cls, guess: FirstGuess, width: int, draws: Draws) -> Self:
+        """An encoder that starts at the guess."""
+        n_terms, n_topics = guess.responsibilities.shape
+        mean, log_variance = (Affine.constant(width, guess.sharpness.new_zeros(n_topics)) for _ in range(2))
         network = cls.random(n_terms, n_topics, width, draws)
-        return replace(
-            network, mean=mean, log_variance=log_variance, guess=FirstGuess(responsibilities, *gains)
-        )
+        return replace(network, mean=mean, log_variance=log_variance, guess=guess)
 
     def __call__(self, counts: Counts, centres: Tensor, gradient: Tensor | None = None) -> Gaussian:
         """``centres`` are the (D, K) prior means, and set the precision. ``gradient`` is (V, H) of room."""

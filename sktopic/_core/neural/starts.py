@@ -12,7 +12,7 @@ from sktopic._core.em import Fit
 from sktopic._core.neural.attention import AttendingTopics
 from sktopic._core.neural.batches import periods_of
 from sktopic._core.neural.decoder import Decoder
-from sktopic._core.neural.encoder import EncoderNetwork
+from sktopic._core.neural.encoder import EncoderNetwork, FirstGuess
 from sktopic._core.neural.layers import Draws, learned
 from sktopic._core.neural.network import Dynamic, Network, Static
 from sktopic._core.neural.paths import FreeTopics, Prevalence
@@ -20,6 +20,7 @@ from sktopic._core.tensors import TINY, as_tensor, shares
 from sktopic._core.topics import Embedding
 
 PUBLISHED_HEADS = 10
+SAMPLED_DOCUMENTS = 1000
 LEAST_VARIANCE = 1e-6
 LOGIT_VARIANCE = 8.0
 """Of a document's logits, about as EM finds it. The published 1 cannot let a short text keep to one topic."""
@@ -98,8 +99,9 @@ def from_em(
         )
         latents = _dynamic(topics, centres, documents, architecture, walks, draws)
 
-    responsibilities = shares(fit.statistics.counts.sum(0) * mixture.topics, 1)[:, 1:].contiguous()
-    encoder = EncoderNetwork.correcting(responsibilities, architecture.hidden_size, draws)
+    encoder = EncoderNetwork.correcting(
+        _first_guess(fit, documents, centres), architecture.hidden_size, draws
+    )
     network = Network(
         encoder,
         decoder,
@@ -142,6 +144,14 @@ def at_random(
     start = Start(network, replace(embedding, bias=0 * embedding.bias), (zeros(width) + 1).diag())
     start.embedding.topic_vectors = start.first_topics
     return start
+
+
+def _first_guess(fit: Fit, documents: Block, centres: Tensor) -> FirstGuess:
+    rows = torch.arange(documents.matrix.shape[0], device=documents.device)
+    sample = documents.subset(rows % -(-len(rows) // SAMPLED_DOCUMENTS) == 0)
+    responsibilities = shares(fit.statistics.counts.sum(0) * fit.mixture.topics, 1)[:, 1:].contiguous()
+    centres = centres[as_tensor(periods_of(sample), sample.device)]
+    return FirstGuess.nearest(fit.mixture.proportions(sample), responsibilities, sample.counts, centres)
 
 
 def _first_log_variance(walks: Walks, width: int) -> Tensor:

@@ -20,6 +20,8 @@ from sktopic._core.neural.network import Network
 WEIGHT_DECAY = 1.2e-6
 SPIKE = 4
 """A gradient is clipped at this many times the usual norm."""
+WORST = 10
+"""A fit whose best perplexity is this many times its first has diverged, though its numbers are finite."""
 ANNEALING_WAIT, ANNEALING_FACTOR, LOWEST_RATE = 10, 4, 1e-5
 
 
@@ -83,6 +85,7 @@ class Trainer:
         schedule, best = self.schedule, [torch.empty_like(tensor) for tensor in self.tensors]
         lowest = mark = math.inf
         last_gain = last_change = 0
+        first = self._perplexity(validation)
         for epoch in range(schedule.max_epochs):
             loss, perplexity = self._epoch(), self._perplexity(validation)
             self.history.append({"loss": loss, "perplexity": perplexity, "learning_rate": self.rate})
@@ -96,6 +99,8 @@ class Trainer:
                 break
             if schedule.anneal and epoch - last_change > ANNEALING_WAIT and self.rate > LOWEST_RATE:
                 self.rate, last_change = self.rate / ANNEALING_FACTOR, epoch
+        if lowest > WORST * first:
+            raise self._diverged(f"no epoch came near the perplexity of {first:,.1f} from which it started")
         _copy(best, self.tensors)
         for tensor in self.tensors:
             tensor.requires_grad_(False)
@@ -109,8 +114,7 @@ class Trainer:
                 proportions = encoder.proportions(self.documents.counts, self.documents.periods)
                 self.citations.refresh(proportions, len(encoder.centres))
         for batch in shuffled_batches(self.documents, self.schedule.batch_size, self.rng):
-            with torch.enable_grad():
-                loss = self.network.loss(batch, n_documents, self.draws, self.citations)
+            loss = self.network.loss(batch, n_documents, self.draws, self.citations)
             gradients = self._clipped(torch.autograd.grad(loss, self.tensors, materialize_grads=True))
             self.own.step(gradients[: len(self.own.tensors)], self.rate)
             self.shared.step(gradients[len(self.own.tensors) :], self.rate * self.schedule.shared_rate)
@@ -131,11 +135,12 @@ class Trainer:
 
     def _finite(self, value: float) -> float:
         if not math.isfinite(value):
-            raise ValueError(
-                f"The fit diverged in epoch {len(self.history) + 1}: its numbers are no longer finite. "
-                f"Lower learning_rate from {self.schedule.learning_rate:g}, or use solver='em'."
-            )
+            raise self._diverged(f"in epoch {len(self.history) + 1} its numbers were no longer finite")
         return value
+
+    def _diverged(self, how: str) -> ValueError:
+        rate = self.schedule.learning_rate
+        return ValueError(f"The fit diverged: {how}. Lower learning_rate from {rate:g}, or use solver='em'.")
 
 
 @torch.no_grad()

@@ -20,7 +20,7 @@ from sktopic.inspection.plots.style import (
     shorten,
     side_legend,
 )
-from sktopic.inspection.topics import highest, readable
+from sktopic.inspection.topics import readable
 from sktopic.inspection.trends import Prevalence, over_time, period_components
 
 
@@ -119,10 +119,9 @@ def term_over_time(
 def dependencies(estimator: Any, *, n: int = 10, ax: Axes | None = None) -> Axes:
     """Draw which topics draw on which earlier ones, for ``DynamicETM(dynamics="attention")``.
 
-    Each topic is a row of dots, whose areas show its prevalence. An arrow runs from a topic to another
-    that draws on it, at the time when that matters most: when the attention paid to all of the source's past,
-    times the later topic's prevalence, is highest. Its width shows that product.
-    It starts where the source has most attention times prevalence.
+    Each topic is a row of dots, whose areas show its prevalence. Each arrow is a row of the model's
+    ``strongest_dependencies``. It runs from the source to the topic that draws on it, and its width shows
+    the strength.
 
     Parameters
     ----------
@@ -136,17 +135,11 @@ def dependencies(estimator: Any, *, n: int = 10, ax: Axes | None = None) -> Axes
     matplotlib.axes.Axes
     """
     found = as_topics(estimator)
-    weights = getattr(found.model, "topic_dependencies_", None)
-    if weights is None:
+    if not hasattr(found.model, "topic_dependencies_"):
         raise ValueError(
             'This model has no dependencies between topics. Fit DynamicETM(dynamics="attention").'
         )
-    periods, numbers = over_time(found, None), np.arange(len(found))
-    # Single weights would crowd into the first periods, where attention has fewest places to go.
-    flows = weights.sum(axis=2) * periods.mean[:, :, None]
-    flows[:, numbers, numbers] = 0
-    peaks = flows.max(axis=0)
-    strongest = highest(np.where(peaks > 0, peaks, -np.inf).ravel(), n)
+    periods, links = over_time(found, None), found.model.strongest_dependencies(n)
     ax = canvas(ax, 10.5, 1.5 + 0.36 * len(found))
     area = min(220, (330 / len(periods.labels)) ** 2) * periods.mean / periods.mean.max()
     for topic in range(len(found)):
@@ -158,21 +151,19 @@ def dependencies(estimator: Any, *, n: int = 10, ax: Axes | None = None) -> Axes
             alpha=0.45,
             linewidths=0,
         )
-    for pair in strongest.tolist():
-        target, source = divmod(pair, len(found))
-        later = flows[:, target, source].argmax()
-        earlier = (weights[later, target, :, source] * periods.mean[:, source]).argmax()
+    for link in links.itertuples():
+        start, end = periods.positions[found.model.periods_.get_indexer([link.source_period, link.period])]
         arrow = FancyArrowPatch(
-            (periods.positions[earlier], source),
-            (periods.positions[later], target),
+            (start, link.source_topic),
+            (end, link.topic),
             arrowstyle="-|>",
             connectionstyle="arc3,rad=0.12",
             mutation_scale=11,
-            linewidth=0.3 + 2.7 * peaks[target, source] / peaks.max(),
-            color=colour(source),
+            linewidth=0.3 + 2.7 * link.strength / links["strength"].max(),
+            color=colour(link.source_topic),
         )
         ax.add_patch(arrow)
-    ax.set_yticks(numbers, [shorten(found.name(topic), 38) for topic in range(len(found))])
+    ax.set_yticks(range(len(found)), [shorten(found.name(topic), 38) for topic in range(len(found))])
     ax.set_ylim(len(found) - 0.4, -0.6)
     period_axis(ax, periods.positions, periods.names)
     return finish(ax, "Which topics draw on which earlier ones", grid="y")
