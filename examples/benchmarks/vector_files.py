@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import joblib
@@ -85,7 +86,8 @@ def measured(label):
 
 
 def lookup(path):
-    words = made_up_words(N_WORDS)[:32_000]
+    with path.open(encoding="utf-8") as lines:
+        words = [line.partition(" ")[0] for line in islice(lines, 1, 128_000, 4)]
     with measured("30,000 terms"):
         lookup_vectors(path, words[:30_000])
     with measured("again, 2,000 of them new"):
