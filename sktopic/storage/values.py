@@ -3,6 +3,7 @@
 import datetime
 import re
 import sys
+from collections import UserList
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PurePath
@@ -169,6 +170,12 @@ KINDS = {
     "tuple": _collection(tuple),
     "set": _collection(set, _sorted),
     "frozenset": _collection(frozenset, _sorted),
+    # In scikit-learn 1.6 a ColumnTransformer keeps its remaining columns in a private kind of list.
+    "list": Kind(
+        lambda value: isinstance(value, UserList) and type(value).__module__.startswith("sklearn."),
+        lambda value: value.data,
+        lambda *items: list(items),
+    ),
     "dict": Kind(
         _exactly(dict),
         lambda value: [list(value), list(value.values())],
