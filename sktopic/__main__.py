@@ -1,8 +1,6 @@
 """``python -m sktopic`` is the ``sktopic`` command."""
 
-import sys
-
-from sktopic.cli import main
+from sktopic.cli import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

@@ -1,12 +1,13 @@
 """The ``sktopic`` command. Nothing heavy is imported until the arguments have been read."""
 
+import gc
 import io
 import os
 import re
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from sktopic.cli.arguments import build_parser
 
@@ -22,6 +23,15 @@ _REMEDIES = {
     r"load\(path, knowledge_base=\.\.\.\)": "--kb",
     r" (?=[.,] |\.$)": "",
 }
+
+
+def run() -> NoReturn:
+    """Run the command as a process of its own."""
+    # Walking torch's and the documents' objects, while working and again on exit, finds next to no garbage.
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
