@@ -228,8 +228,8 @@ class DynamicETM(EmbeddedTopicModel):
     def _timeline(self, data: Description, learning: bool) -> Timeline:
         if data.times is None:
             raise ValueError(
-                "DynamicETM needs each document's time, and X has none. Give the pipeline a data frame with a "
-                "date column (name it with time= if need be) or Documents with times, or pass timestamps=."
+                "DynamicETM needs each document's time, and X has none. Give the pipeline a data frame with "
+                "a date column (time= names it) or Documents with times, or pass timestamps=."
             )
         if not hasattr(self, "timeline_"):
             self.timeline_: Timeline = Timeline.fit(data.times, self.period)
@@ -237,10 +237,10 @@ class DynamicETM(EmbeddedTopicModel):
                 check_attention_size(len(self.timeline_), self.n_components)
         elif learning:
             old, self.timeline_ = self.timeline_, self.timeline_.extended(data.times)
-            moves = self.timeline_.locate(old.labels), old.locate(self.timeline_.labels)
-            self._fit_state = to_numpy(
-                with_periods(*to_device((self._fit_state, *moves), torch.device("cpu")))
-            )
+            cpu = torch.device("cpu")
+            places = as_tensor(self.timeline_.locate(old.labels), cpu)
+            nearest = as_tensor(old.locate(self.timeline_.labels), cpu)
+            self._fit_state = to_numpy(with_periods(to_device(self._fit_state, cpu), places, nearest))
         return self.timeline_
 
     def _finish(self, solver: Solver, data: Description, rng: np.random.Generator, fresh: bool) -> Solver:

@@ -84,7 +84,7 @@ class EmbeddedTopicModel(BaseTopicModel):
             is_on_dask(X) or (isinstance(X, Partitions) and not isinstance(X, InMemory))
         ):
             raise ValueError(
-                "The amortized solver shuffles all documents in every epoch, so it needs one matrix in memory. "
+                "The amortized solver shuffles all documents together, so it needs one matrix in memory. "
                 "For batches on disk or on Dask, use solver='em'."
             )
         return super()._learn(X, fresh)

@@ -16,8 +16,8 @@ def check_attention_size(n_periods: int, n_topics: int) -> None:
     if n_periods > MAX_PERIODS or n_periods * n_topics > MAX_PERIODS_BY_TOPICS:
         raise ValueError(
             f"Attention relates every topic of every period to all earlier ones, so it takes at most "
-            f"{MAX_PERIODS} periods and {MAX_PERIODS_BY_TOPICS:,} periods × topics. There are {n_periods:,} × "
-            f"{n_topics:,}. Choose a longer period, fewer topics, or dynamics='random_walk'."
+            f"{MAX_PERIODS} periods and {MAX_PERIODS_BY_TOPICS:,} periods × topics. There are "
+            f"{n_periods:,} × {n_topics:,}. Choose a longer period, fewer topics, or dynamics='random_walk'."
         )
 
 

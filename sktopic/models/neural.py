@@ -12,6 +12,7 @@ from sklearn.utils import check_scalar
 
 from sktopic._core.corpus import Census, Corpus
 from sktopic._core.em import Solver
+from sktopic._core.neural.attention import AttendingTopics
 from sktopic._core.neural.citations import Citations
 from sktopic._core.neural.fitting import (
     as_corpus,
@@ -126,7 +127,7 @@ def fit_network(
     )
     trainer = Trainer(start.network, documents, citations, schedule, rng)
     converged = trainer.run(as_corpus(validation), report)
-    if attention:
-        model.topic_dependencies_ = start.network.latents.topics.dependencies().numpy(force=True)
+    if isinstance(topics := getattr(start.network.latents, "topics", None), AttendingTopics):
+        model.topic_dependencies_ = topics.dependencies().numpy(force=True)
     fit, em_settings.max_iter = describe_fit(start, corpus, census), model.max_iter
     return Solver(corpus, em_settings, fit, history=trainer.history, converged=converged)

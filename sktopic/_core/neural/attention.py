@@ -28,7 +28,7 @@ class AttendingTopics:
     start: Tensor
     """(T, K, R), fixed. The network's means are added to these."""
     presence: Tensor
-    """(T × K,), fixed. Added to the attention's scores, so that little is drawn from a topic while it is absent."""
+    """(T × K,), fixed. Added to the scores, so that little is drawn from a topic while it is absent."""
     n_heads: int
 
     @classmethod

@@ -32,7 +32,7 @@ class Citations:
         self.citing = self.cited.offsets.diff() >= MIN_CITATIONS
         if not self.citing.any():
             raise ValueError(
-                f"No training document cites {MIN_CITATIONS} or more from earlier periods, so citations would "
+                f"No training document cites {MIN_CITATIONS} or more from earlier periods, so citations "
                 "have no effect. Check that citations[d, e] means that d cites e, or use shorter periods."
             )
         assert documents.periods is not None
@@ -41,6 +41,7 @@ class Citations:
     def refresh(self, proportions: Tensor, n_periods: int) -> None:
         """Take the (D, K) proportions of all training documents, through which no gradient flows."""
         self.portions = torch.empty_like(proportions)
+        self.epoch_loss = 0.0
         self.large, sums, squares = [], [], []
         for period in range(n_periods):
             rows = (self.periods == period).nonzero()[:, 0]
@@ -74,7 +75,9 @@ class Citations:
         places = cited.per_cell(torch.arange(len(chosen), device=chosen.device)) * n_periods
         drawn = drawn.flatten(0, 1).index_select(0, places + self.periods[cited.columns])
         chances = (drawn * self.portions[cited.columns]).sum(1)
-        return loss + (_log_complement(chances) - chances.clamp_min(TINY).log()).sum()
+        loss = loss + (_log_complement(chances) - chances.clamp_min(TINY).log()).sum()
+        self.epoch_loss += loss.item()
+        return loss
 
 
 def _log_complement(chances: Tensor) -> Tensor:

@@ -85,21 +85,23 @@ class Trainer:
         schedule, best = self.schedule, [torch.empty_like(tensor) for tensor in self.tensors]
         lowest = mark = math.inf
         last_gain = last_change = 0
-        first = self._perplexity(validation)
+        first, n_tokens = self._perplexity(validation), float(self.documents.lengths.sum())
         for epoch in range(schedule.max_epochs):
             loss, perplexity = self._epoch(), self._perplexity(validation)
             self.history.append({"loss": loss, "perplexity": perplexity, "learning_rate": self.rate})
             report(perplexity)
-            if perplexity < lowest:
-                lowest, last_change = perplexity, epoch
+            # Perplexity alone would stop, and go back, while the attention is still learning from citations.
+            score = math.log(perplexity) + (self.citations.epoch_loss / n_tokens if self.citations else 0)
+            if score < lowest:
+                lowest, last_change = score, epoch
                 _copy(self.tensors, best)
-            if perplexity < mark * (1 - schedule.tol) or epoch == 0:
-                mark, last_gain = perplexity, epoch
+            if score < mark - schedule.tol or epoch == 0:
+                mark, last_gain = score, epoch
             if epoch - last_gain == schedule.patience:
                 break
             if schedule.anneal and epoch - last_change > ANNEALING_WAIT and self.rate > LOWEST_RATE:
                 self.rate, last_change = self.rate / ANNEALING_FACTOR, epoch
-        if lowest > WORST * first:
+        if min(entry["perplexity"] for entry in self.history) > WORST * first:
             raise self._diverged(f"no epoch came near the perplexity of {first:,.1f} from which it started")
         _copy(best, self.tensors)
         for tensor in self.tensors:
