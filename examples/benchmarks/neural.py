@@ -17,11 +17,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import torch
+from common import read_corpus
 
 from sktopic import ETM, DynamicETM, EntityAwareVectorizer
-from sktopic.datasets import load_sotu
 from sktopic.text import Timeline
 
 HELD_OUT = 0.05
@@ -70,7 +69,7 @@ def main():
     parser.add_argument("--steps", type=int)
     arguments = parser.parse_args()
 
-    frame = pd.read_json(arguments.corpus, lines=True) if arguments.corpus else load_sotu()
+    frame = read_corpus(arguments.corpus)
     counts = EntityAwareVectorizer(min_df=10, keep_order=False).fit_transform(frame)
     counts = counts[counts.getnnz(axis=1) > 0]
     (n_documents, n_terms), n_topics = counts.shape, arguments.topics

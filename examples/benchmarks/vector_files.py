@@ -10,8 +10,6 @@ Each task is a command of its own, so that its peak memory is its own. Linux and
 """
 
 import argparse
-import resource
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -20,6 +18,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+from common import peak_bytes
 from marisa_trie import RecordTrie, Trie
 
 from sktopic import KnowledgeBase
@@ -81,8 +80,7 @@ def make(path):
 def measured(label):
     start = time.process_time()
     yield
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print(f"{label}: {time.process_time() - start:.1f} s of CPU, peak {peak / 1e9:.2f} GB")
+    print(f"{label}: {time.process_time() - start:.1f} s of CPU, peak {peak_bytes() / 1e9:.2f} GB")
 
 
 def lookup(path):
