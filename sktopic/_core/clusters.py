@@ -1,5 +1,7 @@
 """First topics, from clusters of documents."""
 
+import heapq
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -59,36 +61,49 @@ def merge_closest(sums: Tensor, n_groups: int, n_apart: int = 0) -> Tensor:
     """
     # Hundreds of tiny steps: NumPy's calls are cheaper than torch's, and need no round trip to a GPU.
     products = (sums.double() @ sums.double().T).numpy(force=True)
-    members = np.eye(len(products), dtype=np.float32)
-    barred = np.where(np.tri(len(products), dtype=bool), np.inf, 0)
-    barred[:n_apart, :n_apart] = np.inf
-    for _ in range(len(products) - n_groups):
-        squares = products.diagonal().clip(0)
-        joined = np.sqrt((squares[:, None] + squares + 2 * products).clip(0))
-        loss = np.sqrt(squares)[:, None] + np.sqrt(squares) - joined + barred
-        kept, gone = divmod(int(loss.argmin()), len(loss))
+    squares, leaders = products.diagonal(), np.arange(len(products))
+
+    def best_partner(row: int) -> tuple[float, int, int]:
+        joined = np.sqrt((squares[row] + squares + 2 * products[row]).clip(0))
+        losses = np.sqrt(abs(squares[row])) + np.sqrt(abs(squares)) - joined
+        losses[leaders != np.arange(len(leaders))] = losses[row] = np.inf
+        if row < n_apart:
+            losses[:n_apart] = np.inf
+        return losses.min(), row, int(losses.argmin())
+
+    # Merging makes further merges dearer, so an outdated loss need be redone only when it comes to the top.
+    queue = sorted(map(best_partner, range(len(leaders))))
+    for _ in range(len(leaders) - n_groups):
+        while True:
+            loss, row, _ = heapq.heappop(queue)
+            if leaders[row] == row:
+                current = best_partner(row)
+                heapq.heappush(queue, current)
+                if current[0] <= loss:
+                    break
+        kept, gone = sorted(current[1:])
         products[kept] += products[gone]
         products[:, kept] += products[:, gone]
-        members[:, kept] += members[:, gone]
-        members[:, gone], barred[gone], barred[:, gone] = 0, np.inf, np.inf
-    return as_tensor(members[:, members.any(0)], sums.device)
+        leaders[leaders == gone] = kept
+    return as_tensor((leaders[:, None] == np.unique(leaders)).astype(np.float32), sums.device)
 
 
 def _spread_centres(candidates: Tensor, anchors: Tensor, n_centres: int, rng: np.random.Generator) -> Tensor:
     """Greedy k-means++: of a few candidates far from all centres so far, take the most useful."""
-    points = torch.cat([anchors, candidates]).numpy(force=True)
-    chosen = list(range(len(anchors)))
-    distances = np.full(len(points), 2, np.float32)
-    for anchor in chosen:
-        distances = np.minimum(distances, 1 - points @ points[anchor])
+    points, chosen = torch.cat([anchors, candidates]), list(range(len(anchors)))
+
+    def distances_from(rows: list[int]) -> np.ndarray:
+        return 1 - (points[rows] @ points.T).numpy(force=True)
+
+    distances = distances_from(chosen).min(0, initial=2)
     for draws in rng.random((n_centres - len(anchors), TRIES_PER_CENTRE)):
         reach = distances.clip(1e-9).cumsum(dtype=np.float64)
-        tries = reach.searchsorted(draws * reach[-1])
-        options = np.minimum(distances, 1 - np.einsum("tl,nl->tn", points[tries], points))
+        tries = reach.searchsorted(draws * reach[-1]).tolist()
+        options = np.minimum(distances, distances_from(tries))
         best = options.sum(1).argmin()
         chosen.append(tries[best])
         distances = options[best]
-    return as_tensor(points[chosen], candidates.device)
+    return points[chosen]
 
 
 def _sample(block: Block, sketch: Sketch, fraction: float) -> tuple[list[Tensor], list[Tensor]]:

@@ -42,15 +42,15 @@ class Counts:
     def with_values(self, values: Tensor) -> "Counts":
         return Counts(values, self.columns, self.offsets, self.n_columns)
 
-    def select(self, rows: Tensor) -> tuple["Counts", Tensor]:
-        """Return the rows at these indices, and where their cells stand in this matrix."""
+    def select(self, rows: Tensor) -> "Counts":
+        """Return the rows at these indices."""
         starts = self.offsets[rows]
         sizes = self.offsets[rows + 1] - starts
         offsets = torch.cat([sizes.new_zeros(1), sizes.cumsum(0, dtype=sizes.dtype)])
         cells = (starts - offsets[:-1]).repeat_interleave(sizes)
         cells += torch.arange(len(cells), dtype=cells.dtype, device=cells.device)
         values, columns = self.values.index_select(0, cells), self.columns.index_select(0, cells)
-        return Counts(values, columns, offsets, self.n_columns), cells
+        return Counts(values, columns, offsets, self.n_columns)
 
     def per_cell(self, per_row: Tensor) -> Tensor:
         """Repeat each row's entry for each of its cells."""

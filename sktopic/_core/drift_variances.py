@@ -40,9 +40,9 @@ class Curvature:
         moments = torch.stack(
             [directions.T @ (topic[:, None] * directions) for topic in topics.T.contiguous()]
         )
-        spreads, axes = torch.linalg.eigh(moments - means[:, :, None] * means[:, None])
+        spreads, axes = torch.linalg.eigh((moments - means[:, :, None] * means[:, None]).double())
         # A narrow topic's curvature grows as it moves, and Newton's step would overshoot.
-        return cls(spreads.clamp_min(0) + 0.1, axes)
+        return cls(spreads.float().clamp_min(0) + 0.1, axes.float())
 
     def along_axes(self, vectors: Tensor) -> Tensor:
         """(T, R, K + 1) to (T, K + 1, R), in which each coordinate can be solved for alone."""

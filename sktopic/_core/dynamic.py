@@ -60,7 +60,7 @@ class DriftSolver(Solver):
         self.maximise(statistics)
 
     def run(self, tolerance: float, max_passes: float = math.inf, reserve: int = 0) -> None:
-        # With so many more parameters, only about a third of a late pass's gain carries over to new documents.
+        # With so many more parameters, little of a late pass's gain carries over to new documents.
         super().run(3 * tolerance, max_passes, reserve)
 
     def maximise(self, statistics: Statistics, n_steps: int = 1) -> None:
@@ -109,7 +109,8 @@ def period_gaps(positions: Tensor) -> Tensor:
 def _directions(embedding: Embedding) -> Tensor:
     """The term vectors' leading principal components, each of unit variance."""
     centred = embedding.term_vectors - embedding.bias.exp().T @ embedding.term_vectors
-    return centred @ embedding.whitener[:, :DRIFT_WIDTH]
+    # A rare term's can be far longer than the rest, and the least shift would then overflow its weight.
+    return (centred @ embedding.whitener[:, :DRIFT_WIDTH]).renorm(2, 0, 3 * math.sqrt(DRIFT_WIDTH))
 
 
 def with_periods(fit: Fit, places: Tensor, nearest: Tensor) -> Fit:

@@ -168,7 +168,7 @@ def _start(
     rng: np.random.Generator,
 ) -> Solver:
     n_topics, held_back = settings.n_topics, fraction_to_hold_back(census)
-    width = max(SKETCH_WIDTH, 8 * math.ceil(n_topics / 8))
+    width = min(max(SKETCH_WIDTH, 8 * math.ceil(n_topics / 8)), 2 * SKETCH_WIDTH)
     sketch, usage = learn_sketch(corpus, census, width, held_back, rng)
     anchors = seed_directions(corpus, sketch, settings.seeds)
     clusters = cluster_counts(corpus, census, sketch, anchors, n_topics, held_back, rng)

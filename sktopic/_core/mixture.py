@@ -99,6 +99,6 @@ def fold_in(
         if len(moving) == 0:
             break
         if len(moving) < len(rows):
-            counts, _ = counts.select(moving)
+            counts = counts.select(moving)
             rows, weights, pseudo_counts = rows[moving], weights[moving], pseudo_counts[moving]
     return shares(result[:, 1:], 1)

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from sktopic._core.tensors import shares
+from sktopic._core.tensors import shares, whitening
 from sktopic._core.topics import Embedding
 
 TOP, SHARED = 10, 8
@@ -55,5 +55,4 @@ def repaired(counts: Tensor, topics: Tensor, embedding: Embedding, n_seeded: int
 def _one_side(vectors: Tensor, topic: Tensor) -> Tensor:
     """How far each term lies to one side, 0 to 1, along the axis on which the topic is widest."""
     centred = vectors - topic @ vectors
-    spreads, axes = torch.linalg.eigh(centred.T @ (topic[:, None] * centred))
-    return torch.sigmoid(3 * (centred @ axes[:, -1]) / spreads[-1].clamp_min(1e-12).sqrt())
+    return torch.sigmoid(3 * centred @ whitening(centred.T @ (topic[:, None] * centred))[:, 0])

@@ -72,7 +72,7 @@ def extended(usage: Usage, corpus: Corpus, census: Census) -> Usage:
 
 
 def seed_directions(corpus: Corpus, sketch: Sketch, seeds: list[list[int]]) -> Tensor:
-    """For each list of terms, the direction of the documents that are most about them; zero if it is empty."""
+    """For each list of terms, the direction of the documents most about them; zero if it is empty."""
     queries = sketch.idf.new_zeros(len(sketch.idf), len(seeds))
     for topic, terms in enumerate(seeds):
         queries[terms, topic] = sketch.idf[terms, 0]

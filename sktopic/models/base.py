@@ -2,9 +2,7 @@
 
 import copy
 import math
-import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any, Literal, Self
 
@@ -14,25 +12,24 @@ import torch
 from numpy.typing import NDArray
 from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor
-from tqdm.auto import tqdm
 
-from sktopic._core.corpus import Block, Census, Corpus
+from sktopic._core.corpus import Block, Census
 from sktopic._core.em import Fit, Settings, Solver, fit_topics
 from sktopic._core.merging import merged, similar_groups
 from sktopic._core.mixture import Mixture
 from sktopic._core.online import PASSES_PER_BATCH, resume
 from sktopic._core.proportions import Prior
-from sktopic._core.repair import redundant_topics
 from sktopic._core.tensors import as_tensor, choose_device, shares, to_device, to_numpy
 from sktopic.embeddings import fill_in
 from sktopic.models.cluster import OnDask, is_on_dask
 from sktopic.models.inputs import Description, check_same_terms
+from sktopic.models.parameters import auto_or_number, check_choice
 from sktopic.models.partitions import InMemory, Partitions
-from sktopic.models.steering import membership, seed_columns
+from sktopic.models.steering import membership, merged_seeds, seed_columns
+from sktopic.models.training import Training, all_or_nothing, progress, warn_of_faults
 from sktopic.models.vectors import find_vectors
 from sktopic.text import ENTITY_PREFIX, Timeline
 from sktopic.text.ranking import highest
@@ -191,11 +188,6 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """The periods into which the documents fall, for a model that has any."""
         return None
 
-    def _finish(self, solver: Solver, data: Description, rng: np.random.Generator, fresh: bool) -> Solver:
-        """Take a fresh static fit, or an old fit with new documents, to its end."""
-        solver.run(self.tol, math.inf if fresh else PASSES_PER_BATCH)
-        return solver
-
     def _check_parameters(self) -> None:
         check_scalar(self.n_components, "n_components", Integral, min_val=1)
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
@@ -207,10 +199,7 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self._check_parameters()
         device = choose_device(self.device)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        with (
-            all_or_nothing(self),
-            tqdm(desc=type(self).__name__, unit=" passes", disable=not self.verbose) as bar,
-        ):
+        with all_or_nothing(self), progress(type(self).__name__, self.verbose) as report:
             if fresh:
                 for name in [name for name in vars(self) if name.endswith("_") or name == "_fit_state"]:
                     delattr(self, name)
@@ -219,48 +208,49 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             self._check_columns(X, data, reset=fresh)
             corpus = partitions.corpus(self._timeline(data, learning=True), device)
             census = corpus.total(Census.of)
+            if census.n_documents == 0 and fresh:
+                raise ValueError(
+                    "X has no tokens: every row is empty. Check the vectorizer's min_df and stop words."
+                )
             if census.n_documents == 0:
-                if fresh:
-                    raise ValueError(
-                        "X has no tokens: every row is empty. Check the vectorizer's min_df and stop words."
-                    )
+                # Empty documents teach nothing, but may have brought new periods.
+                self._store(self._fit_on_device())
                 return self
-
-            def report(perplexity: float) -> None:
-                bar.set_postfix_str(f"perplexity {perplexity:,.1f}", refresh=False)
-                bar.update()
-
-            solver = self._solve(corpus, census, data, report, rng, fresh)
+            solver = self._solve(Training(corpus, census, data, report, rng, fresh))
             self._store(solver.fit)
             self.history_, self.n_iter_ = solver.history, len(solver.history)
         if fresh:
-            _warn_of_faults(solver)
+            warn_of_faults(solver)
         return self
 
-    def _solve(
-        self,
-        corpus: Corpus,
-        census: Census,
-        data: Description,
-        report: Any,
-        rng: np.random.Generator,
-        fresh: bool,
-    ) -> Solver:
-        solver = (self._start if fresh else self._resume)(corpus, census, data, report, rng)
-        return self._finish(solver, data, rng, fresh)
+    def _solve(self, training: Training) -> Solver:
+        return self._solve_by_em(training)
 
-    def _start(
-        self, corpus: Corpus, census: Census, data: Description, report: Any, rng: np.random.Generator
-    ) -> Solver:
-        settings = self._settings(census.term_counts, report)
-        return fit_topics(corpus, census, settings, self._term_vectors(data, rng), rng)
+    def _solve_by_em(self, training: Training) -> Solver:
+        corpus, census, settings = training.corpus, training.census, self._settings(training)
+        if training.fresh:
+            solver = fit_topics(corpus, census, settings, self._term_vectors(training), training.rng)
+        elif self.n_components == len(self.components_):
+            solver = resume(self._fit_on_device(), corpus, census, settings)
+        else:
+            raise ValueError(
+                f"n_components is now {self.n_components}, but the model has {len(self.components_)} topics. "
+                "Call fit to start again, or reduce_topics for fewer."
+            )
+        solver = self._final_solver(solver)
+        solver.run(self.tol, math.inf if training.fresh else PASSES_PER_BATCH)
+        return solver
 
-    def _term_vectors(self, data: Description, rng: np.random.Generator) -> Callable[[Tensor], Tensor] | None:
+    def _final_solver(self, solver: Solver) -> Solver:
+        """The solver for the last passes, given the static one."""
+        return solver
+
+    def _term_vectors(self, training: Training) -> Callable[[Tensor], Tensor] | None:
         """A function from the vectors that are learned from the corpus to those to use, if those differ."""
         self.n_filled_embeddings_ = 0
         if self.embeddings is None:
             return None
-        vectors, found = find_vectors(self.embeddings, data, int(rng.integers(2**31)))
+        vectors, found = find_vectors(self.embeddings, training.data, int(training.rng.integers(2**31)))
         self.n_filled_embeddings_ = int((~found).sum())
 
         def filled(learned: Tensor) -> Tensor:
@@ -268,35 +258,27 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
         return filled
 
-    def _resume(
-        self, corpus: Corpus, census: Census, data: Description, report: Any, rng: np.random.Generator
-    ) -> Solver:
-        if self.n_components != len(self.components_):
-            raise ValueError(
-                f"n_components is now {self.n_components}, but the model has {len(self.components_)} topics. "
-                "Call fit to start again, or reduce_topics for fewer."
-            )
-        fit = to_device(self._fit_state, census.term_counts.device)
-        return resume(fit, corpus, census, self._settings(fit.term_counts + census.term_counts, report))
-
-    def _settings(self, term_counts: Tensor, report: Any) -> Settings:
+    def _settings(self, training: Training) -> Settings:
+        term_counts = training.census.term_counts.numpy(force=True) + getattr(self, "term_counts_", 0)
         return Settings(
             n_topics=int(self.n_components),
             prior_type=self._prior_type,
             strength=self._strength(),
             background_share=auto_or_number(self.background, "background"),
-            seeds=seed_columns(
-                self.seed_terms, self.terms_, term_counts.numpy(force=True), self.n_components
-            ),
+            seeds=seed_columns(self.seed_terms, self.terms_, term_counts, self.n_components),
             max_iter=self.max_iter,
             tol=self.tol,
-            report=report,
+            report=training.report,
         )
 
     def _store(self, fit: Fit) -> None:
         """Keep the fit, and name its parts."""
         self._fit_state = to_numpy(fit)
         self.components_, self.background_ = split_background(self._overall_topics(fit))
+        if not np.isfinite(self.components_).all():
+            raise FloatingPointError(
+                "The fit diverged. Look in X and embeddings for values far larger than the rest."
+            )
         self.background_share_ = fit.mixture.prior.background_share
         sizes = fit.statistics.counts[:, 1:].sum(0).double().numpy(force=True)
         self.topic_shares_ = sizes / sizes.sum()
@@ -354,8 +336,7 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _top_terms(self, topics: Floats, n: int, kind: Kind) -> list[list[str]]:
         check_scalar(n, "n", Integral, min_val=1)
-        if kind not in ("all", "words", "entities"):
-            raise ValueError(f"kind must be 'all', 'words' or 'entities', not {kind!r}.")
+        check_choice(kind, "kind", "all", "words", "entities")
         terms = self.terms_
         if terms is None:
             terms = np.array([f"x{column}" for column in range(self.n_features_in_)], dtype=object)
@@ -367,17 +348,7 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _merged(self, fit: Fit, groups: Tensor) -> Self:
         model = copy.copy(self)
         model.n_components = groups.shape[1]
-        if self.seed_terms is not None:
-            places = groups.argmax(1)[: len(self.seed_terms)].tolist()
-            model.seed_terms = [
-                [
-                    seed
-                    for place, seeds in zip(places, self.seed_terms, strict=True)
-                    if place == topic
-                    for seed in seeds
-                ]
-                for topic in range(max(places, default=-1) + 1)
-            ]
+        model.seed_terms = merged_seeds(self.seed_terms, groups.argmax(1).tolist())
         model._store(merged(fit, groups))
         return model
 
@@ -403,44 +374,7 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return tags
 
 
-@contextmanager
-def all_or_nothing(*estimators: Any) -> Iterator[None]:
-    """Put the estimators back as they were if the block fails or is interrupted."""
-    before = [dict(vars(estimator)) for estimator in estimators]
-    try:
-        yield
-    except BaseException:
-        for estimator, attributes in zip(estimators, before, strict=True):
-            estimator.__dict__ = attributes
-        raise
-
-
-def auto_or_number(value: Any, name: str, below: float = math.inf) -> float | None:
-    """Return None for ``"auto"``, or the value if it is from 0 up to ``below``."""
-    if isinstance(value, str) and value == "auto":
-        return None
-    if isinstance(value, Real) and 0 <= float(value) < below:
-        return float(value)
-    limit = "" if math.isinf(below) else f" and less than {below}"
-    raise ValueError(f"{name} must be 'auto' or a number of at least 0{limit}, not {value!r}.")
-
-
 def split_background(topics: Tensor) -> tuple[Floats, Floats]:
     """Turn the core's (V, K + 1) weights into (K, V) topics and the background, each summing to 1."""
     rows = shares(topics.T.contiguous().double(), 1).numpy(force=True)
     return rows[1:], rows[0]
-
-
-def _warn_of_faults(solver: Solver) -> None:
-    if not solver.converged:
-        warnings.warn(
-            f"The fit had not settled after max_iter={solver.settings.max_iter} passes. Raise max_iter or tol.",
-            ConvergenceWarning,
-            stacklevel=4,
-        )
-    if copies := redundant_topics(solver.fit.mixture.topics[:, 1:]):
-        warnings.warn(
-            f"{len(copies)} of the {solver.settings.n_topics} topics are near copies of others, such as "
-            f"{copies[0][0]} and {copies[0][1]}. The data does not support so many: lower n_components.",
-            stacklevel=4,
-        )

@@ -14,10 +14,11 @@ from sklearn.utils import get_tags
 
 from sktopic._core.corpus import BLOCK_CELLS, Block, Corpus, LocalCorpus
 from sktopic.linking import EntityLinker
-from sktopic.models.base import BaseTopicModel, all_or_nothing
+from sktopic.models.base import BaseTopicModel
 from sktopic.models.chain import FittedChain, flatten
 from sktopic.models.inputs import Description
-from sktopic.models.partitions import InMemory, Partitions, blocks_of, joined
+from sktopic.models.partitions import InMemory, Partitions, blocks_of, has_rows, joined
+from sktopic.models.training import all_or_nothing
 from sktopic.text import Timeline
 
 
@@ -73,7 +74,7 @@ class OnDisk(Partitions):
         self.folder = folder
         self.files: list[tuple[Path, Description]] = []
         waiting: list[InMemory] = []
-        for matrix in matrices:
+        for matrix in filter(has_rows, matrices):
             waiting.append(InMemory(matrix, whom))
             if sum(part.matrix.nnz for part in waiting) >= BLOCK_CELLS // 2:
                 self._write(waiting)

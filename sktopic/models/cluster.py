@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import compress
 from typing import Any
 
 import torch
@@ -13,7 +14,7 @@ from sktopic._core.corpus import Block, Corpus, LocalCorpus, Result
 from sktopic._core.tensors import add, to_device, to_numpy
 from sktopic._extras import require
 from sktopic.models.inputs import Description
-from sktopic.models.partitions import InMemory, Partitions, joined
+from sktopic.models.partitions import InMemory, Partitions, has_rows, joined
 from sktopic.text import Timeline
 
 ATTEMPTS = 3
@@ -34,7 +35,11 @@ class OnDask(Partitions):
                 "X is made of Dask's objects, but no client runs. Start a dask.distributed.Client."
             ) from None
         parts = X if isinstance(X, list | tuple) else X.rechunk({1: -1}).to_delayed().ravel()
-        self.parts = self.client.map(InMemory, self.client.compute(list(parts)), whom=whom, pure=False)
+        parts = self.client.compute(list(parts))
+        parts = list(compress(parts, self.client.gather(self.client.map(has_rows, parts))))
+        if not parts:
+            raise ValueError("All parts of X are empty, so there is nothing to fit.")
+        self.parts = self.client.map(InMemory, parts, whom=whom, pure=False)
         self.description = joined(self.client.gather(self.client.map(_describe, self.parts)))
 
     def corpus(self, timeline: Timeline | None, device: torch.device) -> Corpus:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import astuple
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 import torch
 from sklearn.utils.metaestimators import available_if
@@ -16,10 +15,11 @@ from sktopic._core.dynamic import DriftSolver, period_gaps, with_periods
 from sktopic._core.em import Fit, Solver
 from sktopic._core.neural.starts import Walks
 from sktopic._core.tensors import as_tensor, to_device, to_numpy
-from sktopic.models.base import Floats, Kind, auto_or_number, split_background
-from sktopic.models.etm import EmbeddedTopicModel, check_choice
+from sktopic.models.base import Floats, Kind, split_background
+from sktopic.models.etm import EmbeddedTopicModel
 from sktopic.models.inputs import Description, with_times
 from sktopic.models.lineage import check_attention_size, merged_dependencies, read_citations, strongest
+from sktopic.models.parameters import auto_or_number, check_choice
 from sktopic.models.partitions import InMemory
 from sktopic.text import Timeline
 
@@ -243,11 +243,11 @@ class DynamicETM(EmbeddedTopicModel):
             self._fit_state = to_numpy(with_periods(to_device(self._fit_state, cpu), places, nearest))
         return self.timeline_
 
-    def _finish(self, solver: Solver, data: Description, rng: np.random.Generator, fresh: bool) -> Solver:
+    def _final_solver(self, solver: Solver) -> Solver:
         positions = solver.fit.mixture.topics.new_tensor(self.timeline_.positions)
         solver = DriftSolver(solver, positions, self._variances())
         self._name_variances(solver.variances)
-        return super()._finish(solver, data, rng, fresh)
+        return solver
 
     def _name_variances(self, variances: Variances) -> None:
         self.variances_ = dict(zip(VARIANCES, astuple(variances), strict=True))

@@ -9,8 +9,9 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from sktopic._core.em import Fit
 from sktopic._core.proportions import Prior
-from sktopic.models.base import BaseTopicModel, Floats, auto_or_number
+from sktopic.models.base import BaseTopicModel, Floats
 from sktopic.models.inputs import read_counts
+from sktopic.models.parameters import auto_or_number
 
 
 class ELDA(BaseTopicModel):

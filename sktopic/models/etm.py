@@ -3,23 +3,22 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
-from torch import Tensor
 
-from sktopic._core.corpus import Census, Corpus
 from sktopic._core.em import Settings, Solver
 from sktopic._core.neural.starts import Walks
 from sktopic._core.proportions import LogisticNormalPrior
 from sktopic.models.base import BaseTopicModel
 from sktopic.models.cluster import is_on_dask
-from sktopic.models.inputs import Description
-from sktopic.models.neural import fit_network, given_settings, is_auto, network_settings
+from sktopic.models.neural import fit_network, given_settings, network_settings
+from sktopic.models.parameters import check_choice, is_auto
 from sktopic.models.partitions import InMemory, Partitions
+from sktopic.models.training import Training
 
 PASSES_FOR_START = 100
 
@@ -79,38 +78,22 @@ class EmbeddedTopicModel(BaseTopicModel):
                 "seed_terms steer the EM start, which preset='published' skips. Drop one of them."
             )
 
-    def _learn(self, X: Any, fresh: bool) -> Self:
-        if self._uses_network() and (
-            is_on_dask(X) or (isinstance(X, Partitions) and not isinstance(X, InMemory))
-        ):
+    def _partitions(self, X: Any) -> Partitions:
+        in_parts = is_on_dask(X) or (isinstance(X, Partitions) and not isinstance(X, InMemory))
+        if in_parts and self._uses_network():
             raise ValueError(
-                "The amortized solver shuffles all documents together, so it needs one matrix in memory. "
-                "For batches on disk or on Dask, use solver='em'."
+                "The amortized solver shuffles all documents in every epoch, so it needs one matrix in "
+                "memory. For batches on disk or on Dask, use solver='em'."
             )
-        return super()._learn(X, fresh)
+        return super()._partitions(X)
 
-    def _solve(
-        self,
-        corpus: Corpus,
-        census: Census,
-        data: Description,
-        report: Any,
-        rng: np.random.Generator,
-        fresh: bool,
-    ) -> Solver:
-        if self._uses_network():
-            return fit_network(self, corpus, census, data, report, rng)
-        return super()._solve(corpus, census, data, report, rng, fresh)
+    def _solve(self, training: Training) -> Solver:
+        return fit_network(self, training) if self._uses_network() else self._solve_by_em(training)
 
-    def _settings(self, term_counts: Tensor, report: Any) -> Settings:
-        settings = super()._settings(term_counts, report)
+    def _settings(self, training: Training) -> Settings:
+        settings = super()._settings(training)
         # With a network, max_iter counts its epochs, and the start has an allowance of its own.
         return replace(settings, max_iter=PASSES_FOR_START) if self._uses_network() else settings
-
-
-def check_choice(value: Any, name: str, *choices: Any) -> None:
-    if not np.isscalar(value) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
 class ETM(EmbeddedTopicModel):

@@ -1,16 +1,14 @@
 """Read the estimators' parameters for the amortized solver, and run it."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import torch
 from sklearn.utils import check_scalar
 
-from sktopic._core.corpus import Census, Corpus
+from sktopic._core.corpus import Census
 from sktopic._core.em import Solver
 from sktopic._core.neural.attention import AttendingTopics
 from sktopic._core.neural.citations import Citations
@@ -25,8 +23,8 @@ from sktopic._core.neural.layers import Draws
 from sktopic._core.neural.starts import Architecture, at_random, from_em
 from sktopic._core.neural.training import Schedule, Trainer
 from sktopic._core.topics import Embedding
-from sktopic.models.base import auto_or_number
-from sktopic.models.inputs import Description
+from sktopic.models.parameters import auto_or_number, is_auto
+from sktopic.models.training import Training
 
 if TYPE_CHECKING:
     from sktopic.models.etm import EmbeddedTopicModel
@@ -61,10 +59,6 @@ SHARED_RATE_AFTER_EM = 0.1
 """EM's topics are nearly right, and full steps would shake them about."""
 
 
-def is_auto(value: Any) -> bool:
-    return isinstance(value, str) and value == "auto"
-
-
 def given_settings(model: "EmbeddedTopicModel") -> dict[str, Any]:
     values = {field.name: getattr(model, field.name) for field in fields(NetworkSettings)}
     return {name: value for name, value in values.items() if not is_auto(value)}
@@ -77,20 +71,11 @@ def network_settings(model: "EmbeddedTopicModel") -> NetworkSettings:
 
 @torch.inference_mode(False)
 @torch.enable_grad()
-def fit_network(
-    model: "EmbeddedTopicModel",
-    corpus: Corpus,
-    census: Census,
-    data: Description,
-    report: Callable[[float], None],
-    rng: np.random.Generator,
-) -> Solver:
+def fit_network(model: "EmbeddedTopicModel", training: Training) -> Solver:
     """Start a network, train it, and return the outcome in the form that EM gives."""
-    settings, published, attention = (
-        network_settings(model),
-        model.preset == "published",
-        model._has_attention(),
-    )
+    corpus, census, data, rng = training.corpus, training.census, training.data, training.rng
+    settings = network_settings(model)
+    published, attention = model.preset == "published", model._has_attention()
     whole = as_one_block(corpus)
     for_training, for_validation = split_for_validation(whole, settings.validation_fraction, rng)
     documents, validation = whole.subset(for_training), whole.subset(for_validation)
@@ -100,20 +85,22 @@ def fit_network(
         citations = Citations(data.citations[kept][:, kept], documents)
 
     # The start must not see the validation documents either, or they would flatter it.
-    training = as_corpus(documents)
-    seen = replace(training.total(Census.of), term_counts=census.term_counts)
+    kept_documents = as_corpus(documents)
+    seen = replace(kept_documents.total(Census.of), term_counts=census.term_counts)
     width, draws = int(settings.hidden_size), Draws(rng, whole.device)
     architecture = Architecture(width, attention, model._trains_embeddings())
-    em_settings = model._settings(census.term_counts, report)
+    em_settings = model._settings(training)
     if published:
-        given, vectors = model._term_vectors(data, rng), vectors_from_counts(training, seen, rng)
+        given, vectors = model._term_vectors(training), vectors_from_counts(kept_documents, seen, rng)
         embedding = Embedding.start(
             given(vectors) if given else vectors, census.term_counts, em_settings.n_topics + 1
         )
         share = em_settings.background_share or 0.0
         start = at_random(embedding, share, documents, architecture, model._walks(whole.device), draws)
     else:
-        solver = model._finish(model._start(training, seen, data, lambda _: None, rng), data, rng, fresh=True)
+        solver = model._solve_by_em(
+            replace(training, corpus=kept_documents, census=seen, report=lambda _: None)
+        )
         start = from_em(solver.fit, documents, architecture, model._walks(whole.device), draws)
 
     schedule = Schedule(
@@ -126,7 +113,7 @@ def fit_network(
         tol=model.tol,
     )
     trainer = Trainer(start.network, documents, citations, schedule, rng)
-    converged = trainer.run(as_corpus(validation), report)
+    converged = trainer.run(as_corpus(validation), training.report)
     if isinstance(topics := getattr(start.network.latents, "topics", None), AttendingTopics):
         model.topic_dependencies_ = topics.dependencies().numpy(force=True)
     fit, em_settings.max_iter = describe_fit(start, corpus, census), model.max_iter

@@ -40,6 +40,11 @@ def blocks_of(
     return list(split_into_blocks(matrix, None if timeline is None else timeline.locate(times), device))
 
 
+def has_rows(part: Any) -> bool:
+    """A filter upstream can leave a part with none, which is no fault."""
+    return getattr(part, "shape", [1])[0] > 0
+
+
 def joined(descriptions: list[Description]) -> Description:
     """Describe the whole, given each part's description."""
     first = descriptions[0]

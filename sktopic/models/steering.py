@@ -67,5 +67,15 @@ def membership(groups: Sequence[Any], n_topics: int) -> NDArray[np.float32]:
     return (leaders[:, None] == np.unique(leaders)).astype(np.float32)
 
 
+def merged_seeds(seed_terms: Any, places: list[int]) -> list[list[Any]] | None:
+    """The seeds of a merged model, in which topic k has become topic ``places[k]``."""
+    if seed_terms is None:
+        return None
+    merged: dict[int, list[Any]] = {}
+    for place, seeds in zip(places, seed_terms, strict=False):
+        merged.setdefault(place, []).extend(seeds)
+    return list(merged.values())
+
+
 def _is_list(value: Any) -> bool:
     return isinstance(value, list | tuple | set | range | np.ndarray)

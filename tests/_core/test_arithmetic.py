@@ -1,6 +1,6 @@
 """The kernels against slow, dense arithmetic."""
 
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 
 from sktopic._core import corpus
+from sktopic._core.clusters import merge_closest
 from sktopic._core.corpus import Block, split_into_blocks
 from sktopic._core.counts import Counts
 from sktopic._core.drift import Drift
@@ -64,7 +65,7 @@ def test_sparse_products(dense, rng):
     assert_allclose(counts.dots(tensor(left), tensor(right)), (left @ right.T)[dense > 0], rtol=1e-5)
     assert_allclose(counts.times(counts.values, tensor(right)), dense @ right, rtol=1e-5)
     assert_allclose(counts.transposed_times(counts.values, tensor(left)), dense.T @ left, rtol=1e-5)
-    chosen = counts.select(torch.tensor([7, 0, 2]))[0]
+    chosen = counts.select(torch.tensor([7, 0, 2]))
     assert_allclose(chosen.times(chosen.values, tensor(right)), dense[[7, 0, 2]] @ right, rtol=1e-5)
 
 
@@ -195,3 +196,22 @@ def test_repair_merges_copies_and_splits_a_joined_topic():
     assert_allclose(mended.sum(1), counts.sum(1), rtol=1e-5)
     assert (tensor(themes > 0).T @ mended[:, 1:] / mended[:, 1:].sum(0)).amax(1).min() > 0.9
     assert repaired(mended, mended, embedding, n_seeded=0) is None
+
+
+@pytest.mark.parametrize("n_apart", [0, 4])
+def test_merging_always_takes_the_pair_that_loses_least(rng, n_apart):
+    sums = rng.normal(size=(14, 5))
+    groups = [[row] for row in range(14)]
+
+    def loss(pair):
+        first, second = (sums[group].sum(axis=0) for group in pair)
+        lost = np.linalg.norm(first) + np.linalg.norm(second) - np.linalg.norm(first + second)
+        return np.inf if pair[1][0] < n_apart else lost
+
+    while len(groups) > 4:
+        kept, gone = min(combinations(groups, 2), key=loss)
+        groups.remove(gone)
+        kept += gone
+
+    members = merge_closest(tensor(sums), 4, n_apart)
+    assert [column.nonzero()[:, 0].tolist() for column in members.T] == [sorted(group) for group in groups]

@@ -271,3 +271,21 @@ def test_a_failed_fit_leaves_the_model_unfitted(make_model, dated):
 def test_bad_parameters_are_named(make_model, planted, parameters, message):
     with pytest.raises(ValueError, match=message):
         make_model(**parameters).fit(planted.X)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("seed", [*range(6), 46, 106])
+def test_odd_corpora_give_proper_distributions(make_em_model, seed):
+    rng = np.random.default_rng(seed)
+    n_rows, n_columns = rng.choice([1, 3, 40, 250]), rng.choice([1, 4, 60, 400])
+    counts = rng.poisson(rng.choice([0.01, 1]), (n_rows, n_columns)) * 10.0 ** rng.uniform(-4, 6, (n_rows, 1))
+    counts[0, 0] += 1
+    X = TermMatrix(
+        sp.csr_matrix(counts[rng.integers(n_rows, size=n_rows) * (np.arange(n_rows) > 0)]),
+        times=rng.integers(1990, 2020, n_rows),
+    )
+    model = make_em_model(rng.choice([1, 2, 30, 120])).fit(X).partial_fit(X[:2])
+
+    for rows in model.components_, model.transform(X), model.topic_shares_[None]:
+        assert_allclose(rows.sum(axis=1), 1)
+    assert np.isfinite(model.score(X))

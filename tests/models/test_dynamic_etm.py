@@ -171,3 +171,10 @@ def test_partial_fit_takes_on_new_periods_and_keeps_the_old(drifting):
     for year in YEARS:
         assert np.abs(model.components_at(year)[order] - topics_in(year)).sum(axis=1).max() / 2 < 0.15
     assert_allclose(model.prevalence_[:, order[1]], RISING, atol=0.08)
+
+
+def test_empty_documents_from_a_new_period_keep_prevalence_in_step(drifting):
+    model = DynamicETM(3, period="year", random_state=0).fit(drifting)
+    model.partial_fit(np.zeros((2, 120)), timestamps=[2000, 2000])
+
+    assert len(model.periods_) == len(model.prevalence_) == 11

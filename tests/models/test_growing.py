@@ -57,7 +57,7 @@ def test_batches_from_disk_give_the_model_of_fit(make_em_model, dated_frame, mon
     pipe = make_pipeline(EntityLinker(), EntityAwareVectorizer(), make_em_model(3))
     expected = clone(pipe).fit(dated_frame)
 
-    assert fit_batches(pipe, parts_of(dated_frame, 35)) is pipe
+    assert fit_batches(pipe, [*parts_of(dated_frame, 35), dated_frame[:0]]) is pipe
     assert_array_equal(pipe[-1].terms_, expected[-1].terms_)
     assert_allclose(pipe.transform(dated_frame), expected.transform(dated_frame), atol=2e-3)
 
@@ -84,7 +84,7 @@ def client():
 
 def test_a_cluster_gives_the_local_model(make_em_model, planted, client):
     local = make_em_model(4).fit(planted.X)
-    spread = make_em_model(4).fit(client.scatter(parts_of(planted.X, 150)))
+    spread = make_em_model(4).fit(client.scatter([*parts_of(planted.X, 150), planted.X[:0]]))
 
     assert_allclose(spread.components_, local.components_, atol=1e-4)
     assert_array_equal(spread.terms_, local.terms_)

@@ -71,7 +71,7 @@ class Citations:
         for part, large in zip(drawn.unbind(1), self.large, strict=True):
             loss = loss - _log_complement(part @ large.T).sum()
 
-        cited, _ = self.cited.select(batch.rows[chosen])
+        cited = self.cited.select(batch.rows[chosen])
         places = cited.per_cell(torch.arange(len(chosen), device=chosen.device)) * n_periods
         drawn = drawn.flatten(0, 1).index_select(0, places + self.periods[cited.columns])
         chances = (drawn * self.portions[cited.columns]).sum(1)

@@ -79,7 +79,7 @@ class _LogLikelihood(torch.autograd.Function):
         for index, periods in enumerate(present.split(width)):
             rows = (places // width == index).nonzero()[:, 0]
             counts, place, vectors = (
-                batch.counts.select(rows)[0],
+                batch.counts.select(rows),
                 places[rows] % width,
                 topic_vectors[periods],
             )

@@ -97,7 +97,7 @@ class FittedEncoder:
         # In float32, a matrix product rounds a row differently depending on how many others there are.
         centres, groups = self.centres.double(), self.groups.double()
         logits = (
-            self.network(counts.select(part)[0], centres[periods[part]]).mean
+            self.network(counts.select(part), centres[periods[part]]).mean
             for part in rows.split(ROWS_AT_ONCE)
         )
         return torch.cat([(part.softmax(1) @ groups).float() for part in logits])
