@@ -13,7 +13,8 @@ from sktopic.inspection.excerpts import Excerpter
 from sktopic.inspection.palette import colour
 from sktopic.inspection.topics import readable
 from sktopic.inspection.trends import Prevalence, by_group, over_time, period_components
-from sktopic.text.inputs import AmbiguousTime, is_missing
+from sktopic.text import AmbiguousTime
+from sktopic.text.inputs import is_missing
 from sktopic.text.ranking import highest
 
 _TERMS_SHOWN = 20

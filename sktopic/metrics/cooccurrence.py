@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sktopic.metrics.reference import Reference, read_reference
 from sktopic.metrics.topics import chain_of, summarize, top_terms
 from sktopic.text import TokenOrder
-from sktopic.text.term_matrix import offsets_of, spans
+from sktopic.text.token_order import offsets_of, spans
 
 Matrix = NDArray[np.float64]
 

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from sktopic.storage.table_files import Layout, MissingColumnError, fold_name, read_frames
-from sktopic.text import Document, as_documents
-from sktopic.text.inputs import find_columns, is_missing, name_rows
+from sktopic.text import Document, as_documents, find_columns
+from sktopic.text.inputs import is_missing, name_rows
 
 _MAX_WORDS_IN_NAME = 4
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import strip_accents_ascii, strip_accents_unicode
 
 from sktopic.text.document import ENTITY_PREFIX, Document, disjoint_mentions
-from sktopic.text.term_matrix import TokenOrder, offsets_of, spans
+from sktopic.text.token_order import TokenOrder, offsets_of, spans
 from sktopic.text.tokenizer import number_tokens
 
 ACCENT_STRIPPERS = {"ascii": strip_accents_ascii, "unicode": strip_accents_unicode}

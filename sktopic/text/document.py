@@ -100,27 +100,14 @@ def disjoint_mentions(mentions: Iterable[Mention]) -> list[Mention]:
     return kept
 
 
-def highlight(document: Document, max_length: int | None = None) -> str:
+def highlight(document: Document) -> str:
     """Write a document as an HTML fragment, with each mention in a ``<mark>`` element.
 
     The text and the titles are escaped, so the result is safe to put in a page. A mark has the class
     ``entity`` or ``unknown-name``, and shows its entity and score on hover.
-
-    Parameters
-    ----------
-    document : Document
-    max_length : int, optional
-        Show only so many characters, followed by an ellipsis.
-
-    Returns
-    -------
-    str
     """
-    text = document.text[:max_length]
-    parts, position = [], 0
+    text, parts, position = document.text, [], 0
     for start, end, entity, score in disjoint_mentions(document.mentions):
-        if end > len(text):
-            break
         if entity is None:
             kind, title, colour = "unknown-name", "not in the knowledge base", "#8884"
         else:
@@ -132,4 +119,4 @@ def highlight(document: Document, max_length: int | None = None) -> str:
         ]
         position = end
     parts.append(escape(text[position:]))
-    return "".join(parts) + ("…" if len(text) < len(document.text) else "")
+    return "".join(parts)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sktopic.text.inputs import AmbiguousTime, name_rows
+from sktopic.text.columns import AmbiguousTime
+from sktopic.text.inputs import name_rows
 from sktopic.text.term_matrix import object_array
 
 DATETIME = np.dtype("datetime64[us]")

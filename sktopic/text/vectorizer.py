@@ -20,7 +20,8 @@ from sktopic.text.analysis import ACCENT_STRIPPERS, Analysis, Analyzer, add_ngra
 from sktopic.text.document import ENTITY_PREFIX, Document
 from sktopic.text.inputs import as_documents
 from sktopic.text.stop_words import detect_languages, get_stop_words, language_code
-from sktopic.text.term_matrix import TermMatrix, TokenOrder, object_array
+from sktopic.text.term_matrix import TermMatrix, object_array
+from sktopic.text.token_order import TokenOrder
 from sktopic.text.tokenizer import batches
 from sktopic.text.vocabulary import Frequencies, count_terms, document_limits, explain_no_terms, select_terms
 

@@ -9,7 +9,8 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import NDArray
 
-from sktopic.text.term_matrix import TokenOrder, object_array
+from sktopic.text.term_matrix import object_array
+from sktopic.text.token_order import TokenOrder
 
 
 @dataclass(frozen=True)

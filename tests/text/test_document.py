@@ -36,4 +36,4 @@ def test_highlighting_escapes_text_and_titles():
     assert "<b>" not in html
     assert "<script>" not in html
     assert html.index(">AT&amp;T</mark>") < html.index(">Jo</mark>")
-    assert highlight(linked, max_length=5) == "&lt;b&gt;AT…"
+    assert highlight(Document("<b>AT&T")) == "&lt;b&gt;AT&amp;T"
