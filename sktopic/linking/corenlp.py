@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from sktopic._extras import require
 from sktopic.linking.annotation import add_mentions, cut
+from sktopic.linking.mixin import LinkerMixin
 from sktopic.text import Document, Mention, as_documents
 
 _PROPERTIES = {
@@ -30,7 +31,7 @@ _NOT_NAMES = frozenset(
 _PRONOUNS = frozenset(["he", "her", "hers", "herself", "him", "himself", "his", "she"])
 
 
-class CoreNLPLinker(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class CoreNLPLinker(LinkerMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Link names with a running CoreNLP server. It takes the place of `EntityLinker` in a pipeline.
 
     CoreNLP looks a name up in a dictionary and ignores its context. It gives no confidence, so every
@@ -78,21 +79,6 @@ class CoreNLPLinker(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         client = server.CoreNLPClient(server.StartServer.DONT_START, self.endpoint, self.timeout * 500)
         documents = as_documents(X, self.text, self.time)
         return Parallel(self.n_jobs, backend="threading")(delayed(self._link)(client, d) for d in documents)
-
-    def set_output(self, *, transform: str | None = None) -> "CoreNLPLinker":
-        """Accept a pipeline's setting. The output is always a list of `Document`."""
-        return self
-
-    def get_feature_names_out(self, input_features: Any = None) -> Any:
-        """Pass names through, so that a pipeline can ask its later steps for theirs."""
-        return input_features
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags
 
     def _link(self, client: Any, document: Document) -> Document:
         text = _UNSENDABLE.sub(" ", document.text)

@@ -9,10 +9,10 @@ from typing import Any, Self
 
 from joblib import Parallel, delayed, effective_n_jobs
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
 
 from sktopic.linking.annotation import Job, add_mentions, annotate
 from sktopic.linking.knowledge_base import KnowledgeBase, StrPath
+from sktopic.linking.mixin import LinkerMixin
 from sktopic.linking.user_names import UserNames
 from sktopic.text import Document, Mention, as_documents
 from sktopic.text.tokenizer import batches
@@ -21,7 +21,7 @@ from sktopic.text.tokenizer import batches
 _MIN_PARALLEL_CHARACTERS = 2_000_000
 
 
-class EntityLinker(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class EntityLinker(LinkerMixin, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Find the names in documents and link them to Wikipedia articles.
 
     A name's candidates are ranked by how often it links to each, by the words around it and by the
@@ -124,20 +124,6 @@ class EntityLinker(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
     def fit_transform(self, X: Any, y: Any = None) -> list[Document]:
         """The same as ``fit(X).transform(X)``."""
         return self.fit(X).transform(X)
-
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Do nothing: the output is always documents. This lets a pipeline's ``set_output`` through."""
-        return self
-
-    def get_feature_names_out(self, input_features: Any = None) -> Any:
-        """Pass names through, so that a pipeline can ask its later steps for theirs."""
-        return input_features
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        tags.requires_fit = False
-        return tags
 
     def _settings(self) -> tuple:
         """The checked parameters that decide the links, in a form that can be hashed."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 from wikipedia2vec import Dictionary, Wikipedia2Vec
@@ -12,7 +11,7 @@ from wikipedia2vec.mention_db import MentionDB
 from wikipedia2vec.utils.tokenizer.base_tokenizer import BaseTokenizer
 from wikipedia2vec.utils.wiki_page import WikiPage
 
-from sktopic.linking.dump.wikitext import blocks, read_site
+from sktopic.linking.dump.wikitext import blocks, raw_pages, read_site
 from sktopic.text.tokenizer import tokenize_batch
 
 # The defaults of the package's own command.
@@ -39,11 +38,8 @@ class _Dumps:
 
     def __iter__(self) -> Iterator[WikiPage]:
         for block in (block for path in self.paths for block in blocks(path)):
-            for page in ElementTree.fromstring(b"<pages>" + block + b"</pages>"):
-                if (title := page.findtext("title")) and page.findtext("ns", "0").strip() == "0":
-                    redirect = page.find("redirect")
-                    target = None if redirect is None else redirect.get("title")
-                    yield WikiPage(title, self.language, page.findtext("revision[last()]/text", ""), target)
+            for title, redirect, markup in raw_pages(block):
+                yield WikiPage(title, self.language, markup, redirect or None)
 
 
 class _Tokenizer(BaseTokenizer):

@@ -92,22 +92,28 @@ def _read(path: Path) -> Iterator[bytes]:
             raise ValueError(f"{path} is damaged or incomplete ({error}). Download it again.") from error
 
 
-def parse(block: bytes, site: Site) -> list[Page]:
-    """The articles and redirects in a block."""
+def raw_pages(block: bytes) -> Iterator[tuple[str, str | None, str]]:
+    """The title, the redirect if it is one, and the markup of each page in a block's main namespace."""
     try:
         elements = ElementTree.fromstring(b"<pages>" + block + b"</pages>")
     except ElementTree.ParseError as error:
         raise ValueError(f"The dump is not well-formed XML ({error}). Download it again.") from error
-    pages = []
     for element in elements:
-        title, redirect = normalize_title(element.findtext("title", "")), element.find("redirect")
-        if not title or element.findtext("ns", "0").strip() != "0":
-            continue
-        if redirect is not None:
-            pages.append(Page(title, "", [], normalize_title(redirect.get("title", "").partition("#")[0])))
-        else:
-            pages.append(_article(title, element.findtext("revision[last()]/text", ""), site))
-    return pages
+        if (title := element.findtext("title")) and element.findtext("ns", "0").strip() == "0":
+            redirect = element.find("redirect")
+            target = None if redirect is None else redirect.get("title", "")
+            yield title, target, element.findtext("revision[last()]/text", "")
+
+
+def parse(block: bytes, site: Site) -> list[Page]:
+    """The articles and redirects in a block."""
+    return [
+        _article(title, markup, site)
+        if redirect is None
+        else Page(title, "", [], normalize_title(redirect.partition("#")[0]))
+        for written, redirect, markup in raw_pages(block)
+        if (title := normalize_title(written))
+    ]
 
 
 def _article(title: str, markup: str, site: Site) -> Page:
