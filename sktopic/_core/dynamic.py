@@ -108,7 +108,7 @@ def period_gaps(positions: Tensor) -> Tensor:
 
 def _directions(embedding: Embedding) -> Tensor:
     """The term vectors' leading principal components, each of unit variance."""
-    centred = embedding.term_vectors - embedding.bias.exp().T @ embedding.term_vectors
+    centred = embedding.term_vectors - embedding.mean_vector
     # A rare term's can be far longer than the rest, and the least shift would then overflow its weight.
     return (centred @ embedding.whitener[:, :DRIFT_WIDTH]).renorm(2, 0, 3 * math.sqrt(DRIFT_WIDTH))
 

@@ -44,8 +44,14 @@ def expect(block: Block, mixture: Mixture, held_back: float, n_updates: int = 1)
     )
     by_column = counts.transposed_times(ratios, weights.mul_(used)).mul_(table)
     moments = prior.moments(state, assigned, block.periods, used)
-    proportions = shares(assigned, 1).mul_(used)
-    statistics = Statistics(by_column, proportions.sum(0), moments)
-    if mixture.drift is not None:
-        statistics.counts, statistics.periods = count_by_period(block, mixture.drift, by_column, proportions)
-    return statistics, log_likelihood
+    return summed(block, mixture, by_column, shares(assigned, 1).mul_(used), moments), log_likelihood
+
+
+def summed(
+    block: Block, mixture: Mixture, by_column: Tensor, proportions: Tensor, moments: Tensor | None = None
+) -> Statistics:
+    """A block's statistics, from its (n_columns, K + 1) expected counts and its (D, K) proportions."""
+    if mixture.drift is None:
+        return Statistics(by_column, proportions.sum(0), moments)
+    counts, periods = count_by_period(block, mixture.drift, by_column, proportions)
+    return Statistics(counts, proportions.sum(0), moments, periods)

@@ -43,6 +43,11 @@ class Embedding:
         topic_vectors = term_vectors.new_zeros(term_vectors.shape[1], n_columns)
         return cls(term_vectors, topic_vectors, bias, whitener, unigram.repeat(1, n_columns))
 
+    @property
+    def mean_vector(self) -> Tensor:
+        """(1, L), the mean vector of the corpus's tokens."""
+        return self.bias.exp().T @ self.term_vectors
+
     def improved(self, counts: Tensor, n_steps: int = 1) -> Self:
         """Move the topic vectors towards the (V, K + 1) counts, by gradient steps with a line search."""
         if n_steps == 0:

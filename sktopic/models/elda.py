@@ -91,7 +91,6 @@ class ELDA(BaseTopicModel):
     def _store(self, fit: Fit) -> None:
         super()._store(fit)
         self.prior_strength_ = fit.strength
-        vectors = fit.embedding.term_vectors
-        mean = fit.embedding.bias.exp().T @ vectors
+        vectors, mean = fit.embedding.term_vectors, fit.embedding.mean_vector
         self._mean_vector = mean.double().numpy(force=True)
         self.topic_vectors_ = (fit.mixture.topics[:, 1:].T @ vectors - mean).double().numpy(force=True)

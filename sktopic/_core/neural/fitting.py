@@ -9,9 +9,8 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from sktopic._core.corpus import Block, Census, Corpus, LocalCorpus, split_into_blocks
-from sktopic._core.drift import count_by_period
 from sktopic._core.em import Fit
-from sktopic._core.expectation import Statistics
+from sktopic._core.expectation import Statistics, summed
 from sktopic._core.mixture import Mixture
 from sktopic._core.neural.batches import periods_of
 from sktopic._core.neural.starts import Start
@@ -54,9 +53,9 @@ def split_for_validation(
 
 def vectors_from_counts(corpus: Corpus, census: Census, rng: np.random.Generator) -> Tensor:
     """(V, 300) stand-ins for skip-gram vectors: about as long, and like them telling how common a term is."""
-    directions = learn_sketch(corpus, census, PUBLISHED_WIDTH + 4, 0.0, rng)[1].term_vectors[
-        :, : PUBLISHED_WIDTH - 1
-    ]
+    # A sketch's width must be a multiple of 8, since its random signs are drawn as bytes.
+    _, usage = learn_sketch(corpus, census, PUBLISHED_WIDTH + 4, 0.0, rng)
+    directions = usage.term_vectors[:, : PUBLISHED_WIDTH - 1]
     frequencies = unigram_bias(census.term_counts)
     return torch.cat([SKIPGRAM_NORM * normalize(directions), frequencies - frequencies.mean()], 1)
 
@@ -76,9 +75,4 @@ def _encode(block: Block, mixture: Mixture) -> Statistics:
     proportions = mixture.proportions(block) * block.weights(0.0)
     weights = mixture.prior.with_background(proportions)
     ratios = counts.values / counts.dots(weights, table).clamp_min_(TINY)
-    statistics = Statistics(counts.transposed_times(ratios, weights).mul_(table), proportions.sum(0), None)
-    if mixture.drift is not None:
-        statistics.counts, statistics.periods = count_by_period(
-            block, mixture.drift, statistics.counts, proportions
-        )
-    return statistics
+    return summed(block, mixture, counts.transposed_times(ratios, weights).mul_(table), proportions)

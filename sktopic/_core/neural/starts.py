@@ -78,7 +78,7 @@ def from_em(
     embedding, mixture, drift = fit.embedding, fit.mixture, fit.mixture.drift
     # In whitened coordinates one learning rate suits vectors of any scale.
     basis = embedding.whitener[:, : None if drift is None else drift.directions.shape[1]]
-    term_vectors = (embedding.term_vectors - embedding.bias.exp().T @ embedding.term_vectors) @ basis
+    term_vectors = (embedding.term_vectors - embedding.mean_vector) @ basis
     standing = basis.pinverse() @ embedding.topic_vectors
     offsets = mixture.topics.clamp_min(TINY).log() - term_vectors @ standing
     decoder = Decoder(term_vectors.requires_grad_(architecture.train_embeddings), offsets)
