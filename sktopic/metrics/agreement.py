@@ -12,6 +12,7 @@ from sklearn.preprocessing import normalize
 
 from sktopic.embeddings import lookup_vectors
 from sktopic.metrics.topics import chain_of, summarize, top_terms
+from sktopic.models.vectors import vector_source
 
 
 def diversity(topics: Any, *, n: int = 25, per_topic: bool = False) -> Any:
@@ -59,7 +60,7 @@ def embedding_coherence(topics: Any, embeddings: Any = None, *, n: int = 10, per
     """
     lists = top_terms(topics, n, least=2)
     terms = sorted(set().union(*lists))
-    vectors, found = lookup_vectors(_vector_source(topics, embeddings), terms)
+    vectors, found = lookup_vectors(_vectors_by_term(topics, embeddings), terms)
     if not found.any():
         raise ValueError(f"The embeddings have no vector for any of the top terms, such as {lists[0][:3]}.")
     units = dict(
@@ -106,20 +107,16 @@ def _matches(topics: list[set[str]], others: list[set[str]]) -> NDArray[np.float
     return np.bincount(rows, similarity[rows, columns], minlength=len(topics)).astype(np.float64)
 
 
-def _vector_source(topics: Any, embeddings: Any) -> Any:
-    if isinstance(embeddings, str) or hasattr(embeddings, "__fspath__"):
-        from sktopic.linking import KnowledgeBase, is_knowledge_base
-
-        return KnowledgeBase.load(embeddings) if is_knowledge_base(embeddings) else embeddings
+def _vectors_by_term(topics: Any, embeddings: Any) -> Any:
     if embeddings is not None and not isinstance(embeddings, np.ndarray):
-        return embeddings
+        return vector_source(embeddings)
     chain = chain_of(topics)
     if chain is None:
         raise ValueError(
             "Lists of terms need embeddings by term: KeyedVectors, a dict, a file or a knowledge base."
         )
     terms = chain.terms
-    vectors = chain.model.term_embeddings_ if embeddings is None else embeddings
+    vectors = getattr(chain.model, "term_embeddings_", None) if embeddings is None else embeddings
     if vectors is None or len(vectors) != len(terms):
         raise ValueError(
             f"Pass embeddings by term, or an array with a row for each of the {len(terms):,} terms."

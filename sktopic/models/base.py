@@ -22,10 +22,10 @@ from sktopic._core.merging import merged, similar_groups
 from sktopic._core.mixture import Mixture
 from sktopic._core.online import PASSES_PER_BATCH, resume
 from sktopic._core.proportions import Prior
-from sktopic._core.tensors import as_tensor, choose_device, shares, to_device, to_numpy
+from sktopic._core.tensors import as_tensor, choose_device, to_device, to_numpy
 from sktopic.embeddings import fill_in
 from sktopic.models.cluster import OnDask, is_on_dask
-from sktopic.models.inputs import Description, check_same_terms
+from sktopic.models.inputs import Description, check_same_terms, placeholder_terms
 from sktopic.models.parameters import auto_or_number, check_choice
 from sktopic.models.partitions import InMemory, Partitions
 from sktopic.models.steering import membership, merged_seeds, seed_columns
@@ -337,9 +337,7 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _top_terms(self, topics: Floats, n: int, kind: Kind) -> list[list[str]]:
         check_scalar(n, "n", Integral, min_val=1)
         check_choice(kind, "kind", "all", "words", "entities")
-        terms = self.terms_
-        if terms is None:
-            terms = np.array([f"x{column}" for column in range(self.n_features_in_)], dtype=object)
+        terms = placeholder_terms(self.n_features_in_) if self.terms_ is None else self.terms_
         if kind != "all":
             wanted = [term.startswith(ENTITY_PREFIX) == (kind == "entities") for term in terms]
             terms, topics = terms[wanted], topics[:, wanted]
@@ -376,5 +374,6 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
 def split_background(topics: Tensor) -> tuple[Floats, Floats]:
     """Turn the core's (V, K + 1) weights into (K, V) topics and the background, each summing to 1."""
-    rows = shares(topics.T.contiguous().double(), 1).numpy(force=True)
+    weights = topics.T.to(torch.float64, memory_format=torch.contiguous_format)
+    rows = weights.div_(weights.sum(1, keepdim=True)).numpy(force=True)
     return rows[1:], rows[0]

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from sktopic.models.inputs import placeholder_terms
+
 
 @dataclass(frozen=True)
 class FittedChain:
@@ -26,7 +28,7 @@ class FittedChain:
             if hasattr(step, "get_feature_names_out"):
                 names = step.get_feature_names_out(names)
         if names is None:
-            names = [f"x{column}" for column in range(self.model.components_.shape[1])]
+            return placeholder_terms(self.model.components_.shape[1])
         return np.asarray(names, dtype=object)
 
     def vectorize(self, data: Any) -> Any:

@@ -34,6 +34,11 @@ def describe(X: Any, matrix: sp.csr_matrix) -> Description:
     return Description(matrix.shape[1], np.array(names, dtype=object) if named else None, None)
 
 
+def placeholder_terms(n_columns: int) -> NDArray[np.object_]:
+    """Names for the columns of a plain matrix, as scikit-learn gives them."""
+    return np.array([f"x{column}" for column in range(n_columns)], dtype=object)
+
+
 def read_counts(X: Any, whom: str) -> sp.csr_matrix:
     """Return X as CSR with no repeated or empty cells. X itself is never changed."""
     first = (

@@ -1,6 +1,5 @@
 """Turn a model's ``embeddings`` parameter into one vector for each column."""
 
-import os
 import warnings
 from typing import Any
 
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from sktopic.embeddings import lookup_vectors, train_word2vec
+from sktopic.linking import KnowledgeBase, is_knowledge_base
 from sktopic.models.inputs import Description
 
 WORD2VEC_METHODS = ("cbow", "skipgram")
@@ -28,12 +28,7 @@ def find_vectors(
             "EntityAwareVectorizer, pass TermMatrix(X, terms=vectorizer.get_feature_names_out()), or give "
             "embeddings as an array with one row per column."
         )
-    if isinstance(embeddings, str | os.PathLike):
-        from sktopic.linking import KnowledgeBase, is_knowledge_base
-
-        if is_knowledge_base(embeddings):
-            embeddings = KnowledgeBase.load(embeddings)
-    vectors, found = lookup_vectors(embeddings, data.terms)
+    vectors, found = lookup_vectors(vector_source(embeddings), data.terms)
     examples = ", ".join(map(repr, data.terms[~found][:3]))
     if not found.any():
         raise ValueError(
@@ -47,6 +42,11 @@ def find_vectors(
             stacklevel=2,
         )
     return vectors, found
+
+
+def vector_source(embeddings: Any) -> Any:
+    """Open a knowledge base that is given by name or folder. `lookup_vectors` reads all other sources."""
+    return KnowledgeBase.load(embeddings) if is_knowledge_base(embeddings) else embeddings
 
 
 def _checked_array(embeddings: Any, n_terms: int) -> NDArray[np.float32]:

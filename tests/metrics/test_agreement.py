@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.decomposition import LatentDirichletAllocation
 
 from sktopic import ETM, EntityAwareVectorizer
 from sktopic.metrics import diversity, embedding_coherence, stability
@@ -31,6 +32,12 @@ def test_embedding_coherence_takes_a_models_vectors_or_a_knowledge_base(texts):
         [["army", "troops"], ["army", "software"]], "starter", per_topic=True
     )
     assert related > unrelated
+
+
+def test_embedding_coherence_asks_for_vectors_if_the_model_has_none():
+    model = LatentDirichletAllocation(2, max_iter=1, random_state=0).fit(np.eye(4))
+    with pytest.raises(ValueError, match="Pass embeddings"):
+        embedding_coherence(model)
 
 
 def test_stability_matches_topics_one_to_one():
