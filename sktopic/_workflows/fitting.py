@@ -17,6 +17,7 @@ from sktopic._workflows.streams import say
 from sktopic.inspection import Analysis, analyze
 from sktopic.linking import EntityLinker
 from sktopic.metrics import fewest_topics, grid_edge_notice
+from sktopic.metrics.selection import standard_errors
 from sktopic.storage import CorpusFile
 from sktopic.text import ENTITY_PREFIX, Document, EntityAwareVectorizer, parse_times
 
@@ -40,7 +41,7 @@ class Outcome:
         if self.search is None:
             return []
         results = self.search.cv_results_
-        errors = results["std_test_score"] / np.sqrt(self.search.n_splits_ - 1)
+        errors = standard_errors(results)
         return list(
             zip(self.search.param_grid["n_components"], -results["mean_test_score"], errors, strict=True)
         )

@@ -7,13 +7,12 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 
 from sktopic._files import atomic_path
 from sktopic._workflows import fitting
 from sktopic._workflows.streams import announce, check_output, output, say, text_file, with_progress
 from sktopic.inspection import Analysis, analyze, tables, write_report
-from sktopic.linking import EntityLinker, KnowledgeBase
+from sktopic.inspection.report import linked_language
 from sktopic.storage import CorpusFile, load_with_notes, save
 from sktopic.storage.spreadsheet import write_csv
 from sktopic.storage.table_files import MissingColumnError
@@ -63,15 +62,12 @@ def fit_file(
         topics = tables.topics(outcome.analysis).assign(**totals)
         write_csv(topics.round(4), stack.enter_context(text_file(folder / "topics.csv", _EXCEL)))
         report = stack.enter_context(atomic_path(folder / "report.html"))
-        write_report(outcome.analysis, None, report, title=title, by=groups, language=_language(pipeline))
+        # The analysis may have started from linked documents, and then does not know the linker.
+        language = linked_language(pipeline)
+        write_report(outcome.analysis, None, report, title=title, by=groups, language=language)
         columns = {"text": corpus.text_columns, "time": corpus.time_column, "time_format": corpus.time_format}
         save(outcome.pipeline, folder / MODEL_FILE, notes={"columns": columns})
     return outcome, topics
-
-
-def _language(pipeline: Pipeline) -> str | None:
-    first = pipeline[0]
-    return KnowledgeBase.load(first.knowledge_base).language if isinstance(first, EntityLinker) else None
 
 
 def transform_file(

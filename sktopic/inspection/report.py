@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from base64 import b64encode
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -63,7 +63,9 @@ def write_report(
         raise ValueError(f"n_examples must be 0 or more, not {n_examples}.")
     analysis = as_analysis(pipeline, documents, labels)
     data = report_data(analysis, by, n_examples)
-    data["wikipedia"] = _wikipedia(analysis, language)
+    data["wikipedia"] = _wikipedia(
+        linked_language(analysis.topics.chain.steps) if language is None else language
+    )
     style, script = read_template("report.css"), "\n".join(map(read_template, _SCRIPTS))
     summary = [
         topic | {"terms": [data["terms"][term[0]][0] for term in topic["terms"][:10]]}
@@ -107,10 +109,13 @@ def write_page(template: str, path: str | os.PathLike[str], **values: Any) -> Pa
     return Path(path)
 
 
-def _wikipedia(analysis: Analysis, language: str | None) -> str:
-    if language is None:
-        linkers = [step for step in analysis.topics.chain.steps if isinstance(step, EntityLinker)]
-        language = KnowledgeBase.load(linkers[0].knowledge_base).language if linkers else "en"
+def linked_language(steps: Iterable[Any]) -> str:
+    """The language of the Wikipedia that a pipeline's steps link to, or English if none links."""
+    linkers = [step for step in steps if isinstance(step, EntityLinker)]
+    return KnowledgeBase.load(linkers[0].knowledge_base).language if linkers else "en"
+
+
+def _wikipedia(language: str) -> str:
     # Anything more could name another site.
     if not re.fullmatch(r"[A-Za-z-]+", language):
         raise ValueError(f"{language!r} is no Wikipedia language. Pass a code, as in language='de'.")

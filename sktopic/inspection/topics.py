@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sktopic.models import unwrap
 from sktopic.text import ENTITY_PREFIX
+from sktopic.text.analysis import entity_term
 from sktopic.text.ranking import highest
 
 Labels = Mapping[int, str] | Sequence[str]
@@ -133,7 +134,7 @@ class Topics:
     def column(self, term: str) -> int:
         """Find a term as the vocabulary has it, or as people write it."""
         names = self.terms.tolist()
-        for spelling in (term, ENTITY_PREFIX + term.replace(" ", "_")):
+        for spelling in (term, entity_term(term)):
             if spelling in names:
                 return names.index(spelling)
         loose = {_loosely(name): name for name in reversed(names)}

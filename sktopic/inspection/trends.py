@@ -83,9 +83,8 @@ def over_time(
             )
         timeline, mean = topics.model.timeline_, topics.model.prevalence_
         unknown = np.full(mean.shape, np.nan)
-        labels = pd.Index(timeline.labels, name="period")
         return Prevalence(
-            labels, unknown[:, 0], mean, unknown, unknown, np.empty(0, np.intp), timeline.positions
+            timeline.labels, unknown[:, 0], mean, unknown, unknown, np.empty(0, np.intp), timeline.positions
         )
     times = analysis.parsed_times
     if topics.is_dynamic and period is None:
@@ -93,7 +92,7 @@ def over_time(
     else:
         timeline = Timeline.fit(times, period="auto" if period is None else period)
     codes = np.where(analysis.dated, timeline.locate(times), -1)
-    return _average(analysis, codes, pd.Index(timeline.labels, name="period"), timeline.positions, confidence)
+    return _average(analysis, codes, timeline.labels, timeline.positions, confidence)
 
 
 def period_components(

@@ -54,8 +54,7 @@ class FewestTopics:
 
     def __call__(self, results: Mapping[str, Any]) -> int:
         """Return the index of the chosen candidate in a search's ``cv_results_``."""
-        if f"mean_test_{self.metric}" not in results:
-            names = [key.removeprefix("mean_test_") for key in results if key.startswith("mean_test_")]
+        if self.metric not in (names := metric_names(results)):
             raise ValueError(
                 f"The search has the scores {names}, and none called {self.metric!r}. "
                 f"Name the one that decides, as in refit=FewestTopics({names[0]!r})."
@@ -64,11 +63,8 @@ class FewestTopics:
         if not np.isfinite(means).any():
             raise ValueError("No candidate has a score. Search with error_score='raise' to see why.")
         best = np.nanargmax(means)
-        n_folds = sum(bool(re.fullmatch(rf"split\d+_test_{re.escape(self.metric)}", key)) for key in results)
-        # scikit-learn's deviation divides by the number of folds, not by one fewer.
-        error = results[f"std_test_{self.metric}"][best] / np.sqrt(max(n_folds - 1, 1))
         counts = _topic_counts(results["params"])
-        close = np.flatnonzero(means >= means[best] - error)
+        close = np.flatnonzero(means >= means[best] - standard_errors(results, self.metric)[best])
         return int(min(close, key=lambda candidate: (counts[candidate], -means[candidate])))
 
 
@@ -86,6 +82,18 @@ def grid_edge_notice(search: Any) -> str | None:
             f"{chosen} topics is at the lower edge of the grid, so fewer may do as well: try smaller counts."
         )
     return None
+
+
+def metric_names(results: Mapping[str, Any]) -> list[str]:
+    """The scores in a search's ``cv_results_``."""
+    return [key.removeprefix("mean_test_") for key in results if key.startswith("mean_test_")]
+
+
+def standard_errors(results: Mapping[str, Any], metric: str = "score") -> np.ndarray:
+    """Of each candidate's mean over the folds, from a search's ``cv_results_``."""
+    n_folds = sum(bool(re.fullmatch(rf"split\d+_test_{re.escape(metric)}", key)) for key in results)
+    # scikit-learn's deviation divides by the number of folds, not by one fewer.
+    return np.asarray(results[f"std_test_{metric}"]) / np.sqrt(max(n_folds - 1, 1))
 
 
 def _topic_counts(candidates: list[dict[str, Any]]) -> list[float]:

@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from sktopic.text import ENTITY_PREFIX
+from sktopic.text.analysis import entity_term
+from sktopic.text.term_matrix import object_array
 
 _SCALAR_KINDS = "biufmM"
 # A range takes a few bytes in a file, but any amount of memory once something lists it.
@@ -46,7 +47,7 @@ def _iso(kind: Any) -> Kind:
 
 
 def _join_object_array(shape: list[int], items: list[Any]) -> np.ndarray:
-    return np.fromiter(items, dtype=object, count=len(items)).reshape(shape)
+    return object_array(items).reshape(shape)
 
 
 def _is_plain_dtype(value: Any) -> bool:
@@ -119,7 +120,7 @@ def _split_vectors(source: Any) -> list[Any]:
         keyed = getattr(source, "wv", source)
         return [list(keyed.index_to_key), keyed.vectors]
     words, entities = list(source.dictionary.words()), list(source.dictionary.entities())
-    keys = [word.text for word in words] + [ENTITY_PREFIX + e.title.replace(" ", "_") for e in entities]
+    keys = [word.text for word in words] + [entity_term(entity.title) for entity in entities]
     return [keys, np.asarray(source.syn0)[[item.index for item in words + entities]]]
 
 

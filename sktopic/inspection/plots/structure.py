@@ -16,6 +16,7 @@ from sklearn.preprocessing import normalize
 from sktopic.inspection.analysis import as_analysis, as_topics
 from sktopic.inspection.palette import colour
 from sktopic.inspection.plots.style import MUTED, canvas, finish, number_badge, shorten, side_legend
+from sktopic.metrics.selection import metric_names, standard_errors
 
 # More points than this only hide each other.
 _MAX_POINTS = 20_000
@@ -132,7 +133,7 @@ def search_scores(search: Any, *, metric: str | None = None, ax: Axes | None = N
             f"Expected a fitted search, such as GridSearchCV, but {type(search).__name__} has no results."
         )
     results = search.cv_results_
-    metrics = [key.removeprefix("mean_test_") for key in results if key.startswith("mean_test_")]
+    metrics = metric_names(results)
     metric = metric or (search.refit if search.refit in metrics else metrics[0])
     if metric not in metrics:
         raise ValueError(f"The search has no metric {metric!r}. It has {metrics}.")
@@ -146,7 +147,7 @@ def search_scores(search: Any, *, metric: str | None = None, ax: Axes | None = N
     own_score = search.scoring is None
     is_perplexity = own_score and hasattr(_last_step(search.estimator), "top_terms")
     scores["mean"] = results[f"mean_test_{metric}"] * (-1 if is_perplexity else 1)
-    scores["error"] = results[f"std_test_{metric}"] / np.sqrt(max(search.n_splits_ - 1, 1))
+    scores["error"] = standard_errors(results, metric)
 
     ax = canvas(ax, 6.4 if scores["others"].nunique() == 1 else 9, 4)
     settings = dict(list(scores.dropna().sort_values("topics").groupby("others")))
