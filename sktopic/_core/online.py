@@ -10,7 +10,7 @@ from sktopic._core.expectation import Statistics
 from sktopic._core.sketch import extended
 from sktopic._core.topics import Embedding, smoothed, steered
 
-PASSES_PER_BATCH = 4
+PASSES_PER_BATCH = 3
 UPDATES_PER_PASS = 2
 
 
@@ -24,22 +24,32 @@ class BatchSolver(Solver):
 def resume(fit: Fit, corpus: Corpus, census: Census, settings: Settings) -> Solver:
     """Return a solver for the new documents, which has not run yet."""
     term_counts, past = fit.term_counts + census.term_counts, fit.statistics
+    before, after = float(fit.term_counts.sum()), float(term_counts.sum())
     if past.periods is None:
         # Early documents were assigned by cruder topics, so they fade a little. A history must not.
-        past = replace(past, counts=past.counts * math.sqrt(fit.term_counts.sum() / term_counts.sum()))
+        past = replace(past, counts=past.counts * math.sqrt(before / after))
     solver = BatchSolver(corpus, settings, fit, past=past, n_updates=UPDATES_PER_PASS)
-    solver.calibrate(fraction_to_sample(census))
-    fit = solver.fit
 
+    def reaches_power_of(factor: float) -> bool:
+        """The priors and embeddings cost much and change little, so they wait for the corpus to grow."""
+        return math.log(after, factor) // 1 > math.log(before, factor) // 1
+
+    if reaches_power_of(2):
+        solver.calibrate(fraction_to_sample(census))
     # Vectors from the first batch alone would know little of most terms.
     usage = fit.usage and extended(fit.usage, corpus, census)
     corpus.total(forget)
-    counts = steered(fit.statistics.counts, settings.seeds)
-    vectors = usage.term_vectors if usage else fit.embedding.term_vectors
-    embedding = Embedding.start(vectors, term_counts, counts.shape[1])
-    embedding = embedding.with_vectors(fit.embedding.topic_vectors).improved(counts, 2)
-    mixture = fit.mixture
+    solver.fit = replace(solver.fit, term_counts=term_counts, usage=usage)
+    if reaches_power_of(1.25):
+        solver.fit = _with_new_embedding(solver.fit, settings.seeds)
+    return solver
+
+
+def _with_new_embedding(fit: Fit, seeds: list[list[int]]) -> Fit:
+    counts, mixture = steered(fit.statistics.counts, seeds), fit.mixture
+    vectors = fit.usage.term_vectors if fit.usage else fit.embedding.term_vectors
+    embedding = Embedding.start(vectors, fit.term_counts, counts.shape[1])
+    embedding = embedding.with_vectors(fit.embedding.topic_vectors).improved(counts)
     if mixture.drift is None:
         mixture = replace(mixture, topics=smoothed(counts, embedding.topics, fit.strength))
-    solver.fit = replace(fit, mixture=mixture, embedding=embedding, term_counts=term_counts, usage=usage)
-    return solver
+    return replace(fit, mixture=mixture, embedding=embedding)
