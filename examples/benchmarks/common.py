@@ -30,6 +30,14 @@ def distinct_sample(frame, size):
     return rows.assign(text=[f"{text} {number}" for number, text in enumerate(rows["text"])])
 
 
+def anew(function, *args, **kwargs):
+    """Call the function with a linker that remembers no text."""
+    from sktopic import KnowledgeBase
+
+    KnowledgeBase.load("starter").memo.clear()
+    return function(*args, **kwargs)
+
+
 def timed(function, *args, **kwargs):
     """Return the function's result, and the wall-clock seconds that it took."""
     start = perf_counter()

@@ -15,13 +15,13 @@ from itertools import cycle
 from pathlib import Path
 from statistics import median
 
-from common import add_corpus_argument, distinct_sample, print_header, print_row, read_corpus, timed
+from common import add_corpus_argument, anew, distinct_sample, print_header, print_row, read_corpus, timed
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 
 import sktopic
-from sktopic import ELDA, ETM, DynamicETM, EntityAwareVectorizer, EntityLinker, KnowledgeBase, metrics
+from sktopic import ELDA, ETM, DynamicETM, EntityAwareVectorizer, EntityLinker, metrics
 
 MODELS = {"etm": ETM, "elda": ELDA, "dynamic": DynamicETM}
 N_TOPICS = 20
@@ -39,12 +39,6 @@ def measure(call):
         result,
         f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.{0 if seconds >= 0.01 else 1}f} ms",
     )
-
-
-def anew(function, *args):
-    """Call the function with a linker that remembers no text."""
-    KnowledgeBase.load("starter").memo.clear()
-    return function(*args)
 
 
 def run_command(*arguments):

@@ -8,11 +8,9 @@ first run.
 """
 
 import argparse
-import csv
 import time
 
-import pandas as pd
-from linking_accuracy import read, score
+from linking_accuracy import read, read_redirects, score
 from transformers import pipeline
 
 from sktopic import EntityLinker
@@ -31,18 +29,12 @@ def main():
     parser.add_argument("--redirects")
     arguments = parser.parse_args()
 
-    renamed = {}
-    if arguments.redirects:
-        table = pd.read_table(
-            arguments.redirects, header=None, quoting=csv.QUOTE_NONE, na_filter=False, dtype=str
-        )
-        renamed = dict(table.to_numpy())
-    rows = read(arguments.path, arguments.split)
+    rows, canonical = read(arguments.path, arguments.split), read_redirects(arguments.redirects)
     for name, finder in (("built-in", None), ("BERT", bert_finder())):
         start = time.process_time()
         documents = EntityLinker(finder=finder).fit_transform([row["text"] for row in rows])
         print(f"{name}: {time.process_time() - start:.1f} s of CPU")
-        scores = score(rows, documents, lambda title: renamed.get(title, title))
+        scores = score(rows, documents, canonical)
         print(", ".join(f"{measure} {value:.3f}" for measure, value in scores.items()))
 
 

@@ -22,6 +22,15 @@ def read(path, split=None):
         return [row for row in map(json.loads, lines) if split in (None, row.get("split"))]
 
 
+def read_redirects(path):
+    """Return a function from a title to the one that its article has now."""
+    if not path:
+        return str
+    with open_any(path, encoding="utf-8") as lines:
+        renamed = dict(line.rstrip("\n").split("\t") for line in lines)
+    return lambda title: renamed.get(title, title)
+
+
 def judge(rows, documents, canonical=str):
     """For each link: its score, whether its span is labelled, and whether it is right."""
     for row, document in zip(rows, documents, strict=True):
@@ -53,15 +62,7 @@ def main():
     parser.add_argument("--redirects", help="lines of 'old title<TAB>new title', for articles since renamed")
     arguments = parser.parse_args()
 
-    renamed = {}
-    if arguments.redirects:
-        with open_any(arguments.redirects, encoding="utf-8") as lines:
-            renamed = dict(line.rstrip("\n").split("\t") for line in lines)
-
-    def canonical(title):
-        return renamed.get(title, title)
-
-    rows = read(arguments.file, arguments.split)
+    rows, canonical = read(arguments.file, arguments.split), read_redirects(arguments.redirects)
     linker = EntityLinker(KnowledgeBase.load(arguments.knowledge_base), threshold=arguments.threshold)
     documents = linker.fit_transform([row["text"] for row in rows])
     print(", ".join(f"{name} {value:.3f}" for name, value in score(rows, documents, canonical).items()))

@@ -11,24 +11,22 @@ FILE has one {"text": ...} on each line. Without it, the State of the Union addr
 
 import argparse
 import itertools
-import json
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import psutil
+from common import anew, read_corpus, timed
 from joblib import Parallel, delayed
 from marisa_trie import Trie
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
-from smart_open import open as open_any
 
 import sktopic
 from sktopic import EntityAwareVectorizer, EntityLinker, KnowledgeBase
@@ -36,64 +34,51 @@ from sktopic.linking import store
 from sktopic.linking.tables import COUNTS, SHARES, pack
 
 
-@contextmanager
-def timed(label):
-    KnowledgeBase.load().memo.clear()
-    start = time.perf_counter()
-    yield
-    print(f"{label}: {time.perf_counter() - start:.3f} s", flush=True)
-
-
-def read(path):
-    if path is None:
-        return sktopic.datasets.load_sotu()["text"].tolist()
-    with open_any(path, encoding="utf-8") as lines:
-        return [json.loads(line)["text"] for line in lines]
+def report(label, function, *args, **kwargs):
+    """Print the time of a call, made with a linker that remembers no text, and return its result."""
+    result, seconds = anew(timed, function, *args, **kwargs)
+    print(f"{label}: {seconds:.3f} s", flush=True)
+    return result
 
 
 def corpus(path):
-    texts = read(path)
-    with timed(f"CountVectorizer on {len(texts):,} documents, {sum(map(len, texts)):,} characters"):
-        CountVectorizer().fit_transform(texts)
-    with timed("linking"):
-        documents = EntityLinker().fit_transform(texts)
-    with timed("vectorizing"):
-        EntityAwareVectorizer().fit_transform(documents)
+    texts = read_corpus(path)["text"].tolist()
+    print(f"{len(texts):,} documents, {sum(map(len, texts)):,} characters")
+    report("CountVectorizer", CountVectorizer().fit_transform, texts)
+    documents = report("linking", EntityLinker().fit_transform, texts)
+    report("vectorizing", EntityAwareVectorizer().fit_transform, documents)
     del documents
     for workers in ("new", "running"):
-        with timed(f"linking with n_jobs=-1, {workers} workers"):
-            EntityLinker(n_jobs=-1).fit_transform(texts)
+        report(f"linking with n_jobs=-1, {workers} workers", EntityLinker(n_jobs=-1).fit_transform, texts)
 
 
 def search(path):
-    texts = read(path)
+    texts = read_corpus(path)["text"].tolist()
     linked = EntityLinker().fit_transform(texts)
     steps = [EntityAwareVectorizer(), sktopic.ETM(random_state=0)]
     make_pipeline(*steps).fit(linked[:200])
     grid, folds = {"etm__n_components": [10, 20, 40]}, KFold(5, shuffle=True, random_state=0)
-    with timed("search on linked text"):
-        GridSearchCV(make_pipeline(*steps), grid, cv=folds).fit(linked)
-    with timed("search on raw text"):
-        GridSearchCV(make_pipeline(EntityLinker(), *steps), grid, cv=folds).fit(texts)
+    report("search on linked text", GridSearchCV(make_pipeline(*steps), grid, cv=folds).fit, linked)
+    report(
+        "search on raw text", GridSearchCV(make_pipeline(EntityLinker(), *steps), grid, cv=folds).fit, texts
+    )
 
 
 def sizes(_):
     first = "import sktopic; sktopic.EntityLinker().fit_transform(['Paris is in France.'])"
     for code in ("import sklearn.base", first):
-        with timed(f"a new process that runs {code!r}"):
-            subprocess.run([sys.executable, "-c", code], check=True)
+        report(f"a new process that runs {code!r}", subprocess.check_call, [sys.executable, "-c", code])
     linker = EntityLinker().fit()
     linker.transform(["Paris"])
-    with timed("1,000 sentences, one call each"):
-        for number in range(1_000):
-            linker.transform([f"Apple and Microsoft met {number} officials of the Soviet Union in Paris."])
-    prose = "\n\n".join(read(None))
+    calls = [[f"Apple and Microsoft met {n} officials of the Soviet Union in Paris."] for n in range(1_000)]
+    report("1,000 sentences, one call each", lambda: list(map(linker.transform, calls)))
+    prose = "\n\n".join(read_corpus(None)["text"])
     names = ", ".join(
         ["Paris", "Soviet Union", "Georgia", "Michael Paris", "Amazon", "Steve Jobs", "Jobs", ""]
     )
     for (kind, text), size in itertools.product([("prose", prose), ("names", names)], [10**6, 10**7]):
-        with timed(f"one document of {kind}, {size:,} characters"):
-            linker.transform([(text * (size // len(text) + 1))[:size]])
+        document = (text * (size // len(text) + 1))[:size]
+        report(f"one document of {kind}, {size:,} characters", linker.transform, [document])
 
 
 def memory_of_worker(knowledge_base):
@@ -124,8 +109,7 @@ def open_large(_):
         store.write(
             Path(folder), tables, store.Names(titles, *store.numbered({}), *store.numbered({})), "synthetic"
         )
-        with timed(f"opening {n_aliases:,} aliases"):
-            large = KnowledgeBase.load(folder)
+        large = report(f"opening {n_aliases:,} aliases", KnowledgeBase.load, folder)
         grown = Parallel(2)(delayed(memory_of_worker)(large) for _ in range(2))
         print(f"{large.info()['bytes'] / 1e6:.0f} MB on disk; each worker's own memory grew by {grown} MB")
 
@@ -139,8 +123,10 @@ def build(dump):
             peak.append(sum(process.memory_info().rss for process in family))
 
     threading.Thread(target=watch, daemon=True).start()
-    with tempfile.TemporaryDirectory() as folder, timed("from_dump"):
-        print(KnowledgeBase.from_dump(dump, Path(folder) / "built", verbose=False).info())
+    with tempfile.TemporaryDirectory() as folder:
+        print(
+            report("from_dump", KnowledgeBase.from_dump, dump, Path(folder) / "built", verbose=False).info()
+        )
     done.set()
     print(f"peak memory of all processes: {max(peak) / 1e9:.2f} GB")
 

@@ -13,12 +13,11 @@ were made dense beforehand. --steps times only that many of them, and scales up.
 import argparse
 import importlib.util
 import runpy
-import time
 from pathlib import Path
 
 import numpy as np
 import torch
-from common import read_corpus
+from common import read_corpus, timed
 
 from sktopic import ETM, DynamicETM, EntityAwareVectorizer
 from sktopic.text import Timeline
@@ -35,11 +34,7 @@ def topmost_class(path):
 
 def our_epoch(model, counts):
     """The time that further epochs add to a fit."""
-    seconds = []
-    for max_iter in (1, 1, 1 + EPOCHS):
-        start = time.perf_counter()
-        model.set_params(max_iter=max_iter).fit(counts)
-        seconds.append(time.perf_counter() - start)
+    seconds = [timed(model.set_params(max_iter=n).fit, counts)[1] for n in (1, 1, 1 + EPOCHS)]
     return (seconds[2] - seconds[1]) / EPOCHS
 
 
@@ -48,14 +43,16 @@ def their_epoch(model, counts, periods, batch_size, n_steps):
     optimizer = torch.optim.Adam(model.parameters(), lr=0.002)
     order = np.random.default_rng(0).permutation(counts.shape[0])[: round(counts.shape[0] * (1 - HELD_OUT))]
     batches = np.array_split(order, -(-len(order) // batch_size))
-    seconds = []
-    for rows in [batches[0], *batches[:n_steps]]:
-        inputs = [counts[rows].toarray().astype(np.float32), *([] if periods is None else [periods[rows]])]
-        start = time.perf_counter()
+
+    def step(inputs):
         optimizer.zero_grad()
         model(*map(torch.from_numpy, inputs))["loss"].backward()
         optimizer.step()
-        seconds.append(time.perf_counter() - start)
+
+    seconds = []
+    for rows in [batches[0], *batches[:n_steps]]:
+        inputs = [counts[rows].toarray().astype(np.float32), *([] if periods is None else [periods[rows]])]
+        seconds.append(timed(step, inputs)[1])
     return np.mean(seconds[1:]) * len(batches)
 
 
