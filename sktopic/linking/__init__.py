@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-# Names load on first use, so that opening a knowledge base waits neither for scikit-learn nor for requests.
+# Names load on first use, so that linking does not wait for what only fetching and converting import.
 _HOMES = {
     "CoreNLPLinker": "corenlp",
     "EntityLinker": "linker",

@@ -15,6 +15,7 @@ from sktopic.linking.scanning import find, name_keys
 from sktopic.linking.tables import unit
 from sktopic.linking.titles import normalize_title
 from sktopic.text import ENTITY_PREFIX
+from sktopic.text.ranking import highest
 
 StrPath = str | os.PathLike[str]
 _STARTER = Path(__file__).parent / "starter"
@@ -208,8 +209,6 @@ class KnowledgeBase:
         """The `n` words or entities nearest to a term, with their cosines."""
         if kind not in ("all", "words", "entities"):
             raise ValueError(f"kind must be 'all', 'words' or 'entities', not {kind!r}.")
-        if n < 1:
-            raise ValueError(f"n must be at least 1, not {n!r}.")
         (query,), vectors = self._unit_vectors([term]), self.tables.vectors
         blocks = (vectors[at : at + _ROWS_AT_ONCE] for at in range(0, len(vectors), _ROWS_AT_ONCE))
         cosines = np.concatenate([np.where(block.any(axis=1), unit(block) @ query, -2) for block in blocks])
@@ -224,7 +223,7 @@ class KnowledgeBase:
                 else ENTITY_PREFIX + self.title(entities[row]),
                 float(cosines[row]),
             )
-            for row in rows[np.argsort(-cosines[rows], kind="stable")[:n]]
+            for row in rows[highest(cosines[rows], n)]
         ]
 
     @cached_property

@@ -16,6 +16,7 @@ _GENERIC_SHARE = 0.2 * FULL
 # A row of figures gives no context, and its names are mostly short for something else: a city for its team.
 _TABLE_DISCOUNT = 0.3
 _WINDOW = 12  # Content words on each side of a name.
+_CLOSENESS = np.tile(np.linspace(1, 0.4, _WINDOW, dtype=np.float32), 2)
 
 # Each feature with its weight in a knowledge base that has no links to learn from. Learning starts here.
 DEFAULT_WEIGHTS = {
@@ -208,9 +209,6 @@ def word_contexts(
     closeness[sentences[content[places]] != sentences[firsts][inside.nonzero()[0]]] *= _OTHER_SENTENCE_WEIGHT
     windows = (weights[places] * closeness, columns[places], np.append(0, inside.sum(axis=1).cumsum()))
     return csr_array(windows, shape=(len(firsts), len(distinct))) @ vectors, whole
-
-
-_CLOSENESS = np.tile(np.linspace(1, 0.4, _WINDOW, dtype=np.float32), 2)
 
 
 def _own_words(reading: Reading, tables: Tables, names: Spans) -> NDArray:

@@ -13,7 +13,7 @@ from hashlib import blake2b
 import numpy as np
 from numpy.typing import NDArray
 
-from sktopic.text.tokenizer import tokenize_batch
+from sktopic.text.tokenizer import code_points, tokenize_batch
 
 MAX_NAME_TOKENS = 10
 
@@ -148,7 +148,7 @@ def scan(texts: Sequence[str]) -> Scan:
     shapes = (codes & _SHAPE_BITS).astype(np.uint8)
     owners = np.repeat(np.arange(len(texts)), offsets[1:] - offsets[:-1])
 
-    points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), dtype="<u4")
+    points = code_points("".join(texts))
     origins = np.cumsum([0, *map(len, texts)])[owners]
     gap_starts, gap_ends = previous(origins + ends), origins + starts
     widths = gap_ends - gap_starts

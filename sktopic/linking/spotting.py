@@ -17,6 +17,9 @@ _FUNCTION_WORD_WEIGHT = 0.2 * FULL
 _WELL_KNOWN_LINKS, _FAMOUS_LINKS = 4, 30
 _FULL_VOCABULARY = 10_000
 _MAX_UNKNOWN_NAME_TOKENS = 5
+# The odds of each stored share.
+_ODDS = (np.arange(FULL + 1) + 0.5) / (FULL + 0.5 - np.arange(FULL + 1))
+_USUAL_ODDS = UNKNOWN_WORD["joins_next"] / (1 - UNKNOWN_WORD["joins_next"])
 
 # Days, months and forms of address, in languages that capitalise them. Wikipedia links the first two
 # like names and seldom writes the third, so no statistic tells them apart.
@@ -249,10 +252,6 @@ def _joins(reading: Reading, matched: NDArray, in_phrase: NDArray) -> NDArray[np
     particle = (words["bridges"] > 0.8 * FULL) & (tokens.shapes == sc.LOWER) & spaced & previous(part)
     particle &= ~reading.function & following(part & (spaced | (gaps == sc.HYPHEN)))
     return joined | (after_initial & ~in_phrase) | before_initial | particle | previous(particle)
-
-
-_ODDS = (np.arange(FULL + 1) + 0.5) / (FULL + 0.5 - np.arange(FULL + 1))
-_USUAL_ODDS = UNKNOWN_WORD["joins_next"] / (1 - UNKNOWN_WORD["joins_next"])
 
 
 def cues(reading: Reading, tables: Tables, firsts: NDArray, stops: NDArray) -> tuple[NDArray, NDArray]:

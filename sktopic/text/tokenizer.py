@@ -72,7 +72,7 @@ def tokenize_batch(texts: Sequence[str]) -> Tokens:
     Memory is about 40 bytes a character, so cut a corpus with :func:`batches` first.
     """
     joined = " ".join(["", *texts, ""])
-    points = _code_points(joined)
+    points = code_points(joined)
     inside, starts, ends = _find_tokens(joined, points)
     if (starts[1:] == ends[:-1]).any():
         words = [joined[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
@@ -102,7 +102,7 @@ def number_tokens(texts: Sequence[str]) -> tuple[list[str], NDArray[np.int32], N
     for batch in list(batches(texts)) or [slice(0, 0)]:
         base = origins[batch.start] - 1
         part = joined[base : origins[batch.stop]]
-        points = _code_points(part)
+        points = code_points(part)
         _, starts, ends = _find_tokens(part, points)
         parts.append((_hash_spans(points, starts, ends), starts + base, ends + base))
     hashes, starts, ends = map(np.concatenate, zip(*parts, strict=True))
@@ -129,7 +129,8 @@ def _origins(texts: Sequence[str]) -> NDArray[np.int64]:
     return (sizes + 1).cumsum()
 
 
-def _code_points(text: str) -> NDArray[np.uint32]:
+def code_points(text: str) -> NDArray[np.uint32]:
+    """One number for each character, lone surrogates included."""
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
 
 
