@@ -6,7 +6,7 @@ from sktopic import DynamicETM, EntityAwareVectorizer, EntityLinker
 from sktopic.datasets import load_sotu
 
 # The seeds make topic 0 the one to follow.
-model = DynamicETM(8, period="20Y", seed_terms=[["treaty", "peace", "nations"]], random_state=0)
+model = DynamicETM(4, period="20Y", seed_terms=[["treaty", "peace", "nations"]], random_state=0)
 make_pipeline(EntityLinker(), EntityAwareVectorizer(), model).fit(load_sotu())
 
 for period, prevalence in zip(model.periods_, model.prevalence_[:, 0], strict=True):

@@ -3,6 +3,7 @@
     python examples/benchmarks/growing.py --corpus 20newsgroups.jsonl.gz --topics 50
 
 Each sees the same shuffled batches of 1,000 documents once, except `fit` and Dask, which converge.
+Times are the median of three runs.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from gensim.matutils import Sparse2Corpus
 from gensim.models import LdaModel
 from judge import Judge
 from peers import split
+from sklearn.base import clone
 from sklearn.decomposition import LatentDirichletAllocation
 
 from sktopic import ELDA, ETM
@@ -39,8 +41,8 @@ def main(corpus, n_topics):
     bags = list(Sparse2Corpus(X, documents_columns=False))
 
     def report(name, fit):
-        topics, seconds = timed(fit)
-        print_row(name, f"{seconds:.2f}", f"{judge(topics, judge.terms)['perplexity']:,.0f}")
+        topics, seconds = zip(*(timed(fit) for _ in range(3)), strict=True)
+        print_row(name, f"{np.median(seconds):.2f}", f"{judge(topics[0], judge.terms)['perplexity']:,.0f}")
 
     print_header("Method", "Seconds", "Perplexity")
     # Our background counts as one of the topics, so that every contender has as many distributions.
@@ -49,7 +51,7 @@ def main(corpus, n_topics):
     report("ETM, `partial_fit`", lambda: with_background(one_pass(ETM(**ours), batches)))
     report("ELDA, `partial_fit`", lambda: with_background(one_pass(ELDA(**ours), batches)))
     online = LatentDirichletAllocation(n_topics, total_samples=X.shape[0], random_state=0)
-    report("scikit-learn, `partial_fit`", lambda: one_pass(online, batches).components_)
+    report("scikit-learn, `partial_fit`", lambda: one_pass(clone(online), batches).components_)
     options = {"chunksize": BATCH_SIZE, "eval_every": None, "random_state": 0}
     report("gensim", lambda: LdaModel(bags, n_topics, dict(enumerate(judge.terms)), **options).get_topics())
 
