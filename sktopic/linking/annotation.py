@@ -15,6 +15,7 @@ from sktopic.linking.knowledge_base import KnowledgeBase
 from sktopic.linking.ranking import rank
 from sktopic.linking.spotting import Names, Reading, Spans, any_within, is_full_name, longest, read, spot
 from sktopic.linking.tables import Tables
+from sktopic.linking.titles import lacks_capitals
 from sktopic.linking.user_names import UserNames
 from sktopic.text import Mention
 from sktopic.text.document import disjoint_mentions
@@ -149,6 +150,9 @@ def _choose(
         entities, scores[known] = rank(reading, spans.select(known), knowledge_base.tables)
         titles[known] = list(map(knowledge_base.title, entities.tolist()))
         blocked[known] = sc.find(user.blocked_entities, entities + 1) > 0
+        single = known[spans.stops[known] - spans.firsts[known] == 1]
+        words = map(reading.tokens.words.__getitem__, spans.firsts[single].tolist())
+        scores[single[np.fromiter(map(lacks_capitals, titles[single], words), dtype=bool)]] = 0
     return titles, scores, blocked
 
 

@@ -19,6 +19,14 @@ def unqualified(title: str) -> str:
     return _QUALIFIER.sub("", title).replace("_", " ")
 
 
+def lacks_capitals(title: str, word: str) -> bool:
+    """Whether a title is a word without its inner capitals, and so another name: ``Ios`` is not "iOS"."""
+    if word[1:].islower() or word.isupper():
+        return False
+    name = unqualified(title)
+    return name[1:].islower() and fold(name) == fold(word)
+
+
 def spelling(title: str) -> str:
     """What evident spellings of one title share. An acronym stays apart from the word that it spells."""
     letters = _PUNCTUATION.sub("", title)

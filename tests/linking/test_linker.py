@@ -67,6 +67,13 @@ def test_ordinary_words_stay_words(text):
     assert links(text) == []
 
 
+def test_inner_capitals_make_another_name():
+    assert links("They sailed to Ios.", threshold=0) == [("Ios", "Ios")]
+    assert links("She updated iOS, tried two IDEs and flew with IndiGo.", threshold=0) == []
+    assert links("She sold her iMac on eBay.") == [("iMac", "IMac"), ("eBay", "EBay")]
+    assert links("She updated iOS.", aliases={"iOS": "IOS"}) == [("iOS", "IOS")]
+
+
 def test_no_name_runs_across_a_paragraph_or_sentence():
     for text in ["It was Soviet\n\nUnion members left.", "It was Soviet. Union members left."]:
         assert all("Union" not in name for name, _ in links(text))
