@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sktopic.text import ENTITY_PREFIX
 from sktopic.text.analysis import normalize
 
 
@@ -33,12 +34,16 @@ def seed_columns(
     known: dict[Any, int] = dict(zip(present, present, strict=True))
     if terms is not None:
         known.update(zip(terms[present], present, strict=True))
+        for column in present:
+            if terms[column].startswith(ENTITY_PREFIX):
+                known.setdefault(normalize(terms[column].removeprefix(ENTITY_PREFIX)), column)
 
     def find(seed: Any) -> int | None:
         if seed in known or not isinstance(seed, str):
             return known.get(seed)
         joined = seed.replace(" ", "_")
-        return known.get(joined, known.get(normalize(joined)))
+        spellings = joined, ENTITY_PREFIX + joined, normalize(joined)
+        return next((known[spelling] for spelling in spellings if spelling in known), None)
 
     if unknown := [seed for seeds in seed_terms for seed in seeds if find(seed) is None]:
         warnings.warn(

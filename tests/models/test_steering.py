@@ -39,6 +39,15 @@ def test_a_seed_wins_a_topic_for_a_small_theme(make_em_model, plant):
     assert distance(make_em_model(5, seed_terms=[seeds]).fit(X).components_[0]) < 0.45
 
 
+@pytest.mark.parametrize("name", ["Soviet Union", "Soviet_Union", "soviet union"])
+def test_a_name_seeds_its_entity(X, name):
+    by_name, by_term = (
+        ETM(3, seed_terms=[[], [seed]], random_state=0).fit(X) for seed in (name, "ENTITY/Soviet_Union")
+    )
+    assert_array_equal(by_name.components_, by_term.components_)
+    assert by_name.top_terms(1)[1] == ["treaty"]
+
+
 def test_unknown_seeds_are_reported(make_em_model, X):
     with pytest.warns(UserWarning, match=r"\['zeppelin', 'unicorn'\]"):
         model = make_em_model(3, seed_terms=[["zeppelin"], ["unicorn", "laptop"]]).fit(X)
