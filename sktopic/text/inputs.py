@@ -46,7 +46,7 @@ def as_documents(data: Any, text: Hashable = None, time: Hashable = None) -> lis
         if isinstance(time_name, AmbiguousTime):
             times = [time_name] * len(values)
         else:
-            times = None if time_name is None else columns.values(time_name)
+            times = None if time_name is None else list(map(_unless_blank, columns.values(time_name)))
     else:
         values, times = _as_list(data), None
     if times is None and ids is not None and isinstance(data.index, pd.DatetimeIndex | pd.PeriodIndex):
@@ -86,6 +86,11 @@ def name_rows(rows: Sequence[int], values: Any = None) -> str:
     shown = [str(row) if values is None else f"{row} ({str(values[row])[:40]!r})" for row in rows[:5]]
     rest = f" and {len(rows) - 5:,} more" if len(rows) > 5 else ""
     return f"{'row' if len(rows) == 1 else 'rows'} {', '.join(shown)}{rest}"
+
+
+def _unless_blank(cell: Any) -> Any:
+    """A spreadsheet's empty cell is a missing time, not an unreadable one."""
+    return None if isinstance(cell, str) and not cell.strip() else cell
 
 
 def _as_list(data: Any) -> list:

@@ -64,6 +64,15 @@ def assert_finds_the_themes(out):
     assert pd.read_csv(out / "topics.csv")["documents"].tolist() == themes.sum().tolist()
 
 
+def test_a_blank_date_does_not_cost_the_timelines(run, table, tmp_path):
+    table.assign(date=table["date"].mask(table.index == 7)).to_csv(tmp_path / "gap.csv", index=False)
+    command = "fit", tmp_path / "gap.csv", "--text", "story", "--topics", 3, "--out"
+    status, _, err = run(*command, tmp_path / "static")
+    assert status == 0 and "warning" not in err
+    assert 'id="trend"' in (tmp_path / "static" / "report.html").read_text(encoding="utf-8")
+    assert "time is missing in row 7" in run(*command, tmp_path / "dynamic", "--model", "dynamic")[2]
+
+
 def test_fit_writes_four_files_that_agree(fitted, table):
     assert sorted(file.name for file in fitted.iterdir()) == RESULTS
     assert_finds_the_themes(fitted)

@@ -84,6 +84,11 @@ def test_two_columns_of_dates_are_an_error_only_when_times_are_needed():
     assert as_documents(frame, time="closed")[0].time == DATES[1]
 
 
+def test_a_blank_time_is_missing():
+    frame = pd.DataFrame({"text": ["wheat", "corn", "rye"], "date": ["2020-01-31", "", " "]})
+    assert [document.time for document in as_documents(frame)] == ["2020-01-31", None, None]
+
+
 def test_a_date_index_gives_the_times():
     index = pd.to_datetime(DATES)
     assert [document.time for document in as_documents(pd.Series(PROSE, index=index))] == list(index)
