@@ -47,7 +47,7 @@ def read_reference(corpus: Any, wanted: set[str], chain: FittedChain | None, ter
     if chain is None or not chain.steps:
         return _from_documents(corpus, wanted)
     *first_steps, last = chain.steps
-    if hasattr(last, "build_analyzer"):
+    if hasattr(last, "build_analyzer") and hasattr(last, "vocabulary_"):
         # scikit-learn's vectorizers keep no order, but will hand over their tokens.
         analyze, vocabulary = last.build_analyzer(), last.vocabulary_
         texts = FittedChain(tuple(first_steps), chain.model).vectorize(corpus)

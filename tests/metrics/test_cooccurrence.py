@@ -5,7 +5,10 @@ import pytest
 from gensim.corpora import Dictionary
 from gensim.models import CoherenceModel
 from scipy import sparse
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.pipeline import make_pipeline
 
+from sktopic import ETM
 from sktopic.metrics import coherence, cooccurrence
 from sktopic.text import Document, EntityAwareVectorizer, Mention
 
@@ -70,6 +73,13 @@ def test_absent_terms_get_the_worst_value(measure, worst, window):
     whole, partly, none = coherence(topics, tokens, measure=measure, window=window, per_topic=True)
     assert whole > partly > none == pytest.approx(worst)
     assert coherence(topics, [[]], measure=measure, window=window) == pytest.approx(worst)
+
+
+def test_hashed_terms_are_counted_by_document():
+    texts = [" ".join(tokens) for tokens in corpus(repeats=True)]
+    hashing = HashingVectorizer(n_features=64, alternate_sign=False, norm=None)
+    pipe = make_pipeline(hashing, ETM(2, random_state=0)).fit(texts)
+    assert coherence(pipe, texts) == coherence(pipe, hashing.transform(texts))
 
 
 def test_entities_are_matched_in_linked_documents():
