@@ -16,6 +16,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sktopic.inspection.topics import Labels, Topics
 from sktopic.metrics import coherence
 from sktopic.text import Document, TermMatrix, as_documents, parse_times
+from sktopic.text.columns import text_column
 from sktopic.text.ranking import highest
 
 
@@ -206,7 +207,7 @@ def _vectorize(steps: tuple, data: Any, text: Hashable, time: Hashable) -> tuple
         first = steps[0]
         documents = as_documents(
             data,
-            text=getattr(first, "text", None) if text is None else text,
+            text=text_column(first, data) if text is None else text,
             time=getattr(first, "time", None) if time is None else time,
         )
         # Any other step, such as a ColumnTransformer, gets the input as the user gave it.

@@ -13,6 +13,7 @@ from sktopic._extras import require
 from sktopic.linking.annotation import add_mentions, cut
 from sktopic.linking.mixin import LinkerMixin
 from sktopic.text import Document, Mention, as_documents
+from sktopic.text.columns import learn_text_column, text_column
 
 _PROPERTIES = {
     "annotators": "tokenize,ssplit,pos,lemma,ner,entitylink",
@@ -69,7 +70,8 @@ class CoreNLPLinker(LinkerMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> "CoreNLPLinker":
-        """Do nothing: the server has all that linking needs."""
+        """Find a data frame's text column. The server has all else that linking needs."""
+        self.text_column_ = learn_text_column(self, X)
         return self
 
     def transform(self, X: Any) -> list[Document]:
@@ -77,7 +79,7 @@ class CoreNLPLinker(LinkerMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         server = require("stanza.server", "stanza")
         # The client counts in milliseconds, and waits twice as long as it is told to.
         client = server.CoreNLPClient(server.StartServer.DONT_START, self.endpoint, self.timeout * 500)
-        documents = as_documents(X, self.text, self.time)
+        documents = as_documents(X, text_column(self, X), self.time)
         return Parallel(self.n_jobs, backend="threading")(delayed(self._link)(client, d) for d in documents)
 
     def _link(self, client: Any, document: Document) -> Document:

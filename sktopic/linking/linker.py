@@ -15,6 +15,7 @@ from sktopic.linking.knowledge_base import KnowledgeBase, StrPath
 from sktopic.linking.mixin import LinkerMixin
 from sktopic.linking.user_names import UserNames
 from sktopic.text import Document, Mention, as_documents
+from sktopic.text.columns import learn_text_column, text_column
 from sktopic.text.tokenizer import batches
 
 # Less text than this is linked before a worker would have started.
@@ -54,6 +55,8 @@ class EntityLinker(LinkerMixin, TransformerMixin, BaseEstimator, auto_wrap_outpu
     ----------
     fingerprint_ : str
         The knowledge base's fingerprint at the time of ``fit``.
+    text_column_ : column name or None
+        The text column that ``fit`` found in a data frame. ``transform`` reads the same one.
 
     Examples
     --------
@@ -86,9 +89,10 @@ class EntityLinker(LinkerMixin, TransformerMixin, BaseEstimator, auto_wrap_outpu
         self.n_jobs = n_jobs
 
     def fit(self, X: Any = None, y: Any = None) -> Self:
-        """Check the parameters and open the knowledge base. `X` and `y` are not read."""
+        """Check the parameters, open the knowledge base, and find a data frame's text column."""
         knowledge_base = KnowledgeBase.load(self.knowledge_base)
         _compile(knowledge_base, self._settings())
+        self.text_column_ = learn_text_column(self, X)
         self.fingerprint_ = knowledge_base.fingerprint
         return self
 
@@ -112,7 +116,7 @@ class EntityLinker(LinkerMixin, TransformerMixin, BaseEstimator, auto_wrap_outpu
                 "those that later steps know. Fit the pipeline again.",
                 stacklevel=2,
             )
-        documents = as_documents(X, text=self.text, time=self.time)
+        documents = as_documents(X, text=text_column(self, X), time=self.time)
         if self.finder is None:
             mentions = self._recall_or_link(documents, knowledge_base, settings)
         else:

@@ -22,6 +22,7 @@ from scipy import sparse
 from sktopic.models.chain import FittedChain, unwrap
 from sktopic.text import ENTITY_PREFIX, Document, as_documents
 from sktopic.text.analysis import Analyzer, entity_term, normalize
+from sktopic.text.columns import text_column
 from sktopic.text.document import disjoint_mentions
 from sktopic.text.tokenizer import batches, tokenize, tokenize_batch
 
@@ -62,7 +63,7 @@ def likelihood_scorer(estimator: Any, X: Any, y: Any = None) -> float:
             "text, and the texts. On one fixed matrix, the model's own score is already fair."
         )
     first = chain.steps[0]
-    documents = as_documents(X, getattr(first, "text", None), getattr(first, "time", None))
+    documents = as_documents(X, text_column(first, X), getattr(first, "time", None))
     observed, held_out = _hold_out(documents)
     analysis = Analyzer().analyze([Document(text) for text in (*(part.text for part in observed), *held_out)])
     counts = analysis.words.to_counts(max(len(analysis.terms), 1))

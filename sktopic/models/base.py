@@ -136,7 +136,9 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             getattr(self, "_sklearn_output_config", {}).get("transform") or get_config()["transform_output"]
         )
         if wanted == "pandas" and getattr(X, "ids", None) is not None:
-            return pd.DataFrame(proportions, index=pd.Index(X.ids))
+            # Only from a list does pandas make a MultiIndex of tuples, or a date index of dates.
+            labels = X.ids.tolist() if X.ids.dtype == object else X.ids
+            return pd.DataFrame(proportions, index=pd.Index(labels))
         return proportions
 
     def perplexity(self, X: Any) -> float:

@@ -229,7 +229,8 @@ class DynamicETM(EmbeddedTopicModel):
         if data.times is None:
             raise ValueError(
                 "DynamicETM needs each document's time, and X has none. Give the pipeline a data frame with "
-                "a date column (time= names it) or Documents with times, or pass timestamps=."
+                "a date column (time= names it) or Documents with times, or pass timestamps=. "
+                "A search does not hand that to score, so give it TermMatrix(X, times=...)."
             )
         if not hasattr(self, "timeline_"):
             self.timeline_: Timeline = Timeline.fit(data.times, self.period)

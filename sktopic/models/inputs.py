@@ -41,10 +41,7 @@ def placeholder_terms(n_columns: int) -> NDArray[np.object_]:
 
 def read_counts(X: Any, whom: str) -> sp.csr_matrix:
     """Return X as CSR with no repeated or empty cells. X itself is never changed."""
-    first = (
-        X if isinstance(X, str) else next(iter(X), None) if isinstance(X, list | tuple | pd.Series) else None
-    )
-    if isinstance(first, str | Document):
+    if _starts_with_text(X):
         raise ValueError(
             f"{whom} takes a matrix of counts, but got text. Put a vectorizer in front of it: "
             f"make_pipeline(EntityLinker(), EntityAwareVectorizer(), {whom}())."
@@ -62,6 +59,15 @@ def read_counts(X: Any, whom: str) -> sp.csr_matrix:
         matrix.data[matrix.data < SMALLEST_COUNT] = 0
         matrix.eliminate_zeros()
     return matrix
+
+
+def _starts_with_text(X: Any) -> bool:
+    if hasattr(X, "head"):  # A pandas or Polars frame or Series.
+        X = np.asarray(X.head(1))
+    cells = X[:1] if isinstance(X, list | tuple | np.ndarray) and getattr(X, "ndim", 1) else [X]
+    if isinstance(cells, np.ndarray):
+        cells = cells.ravel().tolist() if cells.dtype.kind in "OU" else []
+    return any(isinstance(cell, str | Document) for cell in cells)
 
 
 def with_times(X: Any, timestamps: Any) -> Any:

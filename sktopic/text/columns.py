@@ -42,6 +42,23 @@ def find_columns(frame: Any, text: Hashable = None, time: Hashable = None) -> tu
     return Columns(frame).find(text, time)
 
 
+def learn_text_column(step: Any, data: Any) -> Hashable:
+    """The text column that a pipeline's step has to find in its training data, or else None."""
+    is_found = step.text is None and nw.dependencies.is_into_dataframe(data)
+    return Columns(data).find_text() if is_found else None
+
+
+def text_column(step: Any, data: Any) -> Hashable:
+    """The column that a step names, or else the one that it was fitted on, if the data has that.
+
+    A few rows are too few to find it again: their titles may be longer than their texts.
+    """
+    named, learned = getattr(step, "text", None), getattr(step, "text_column_", None)
+    if named is None and nw.dependencies.is_into_dataframe(data) and learned in Columns(data).names:
+        return learned
+    return named
+
+
 class AmbiguousTime(tuple):
     """Stands for a row's time when several columns could be it, and holds their names."""
 

@@ -17,6 +17,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from sktopic.text.analysis import ACCENT_STRIPPERS, Analysis, Analyzer, add_ngrams
+from sktopic.text.columns import learn_text_column, text_column
 from sktopic.text.document import ENTITY_PREFIX, Document
 from sktopic.text.inputs import as_documents
 from sktopic.text.stop_words import detect_languages, get_stop_words, language_code
@@ -76,6 +77,7 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
         Keep each row's tokens in order, at 4 bytes a token. Word2vec and coherence over windows use them.
     text, time : column name, optional
         A data frame's text and time columns, when they are not evident. See :func:`as_documents`.
+        Only a pipeline's first step sees the frame, so behind a linker give them to the linker.
 
     Attributes
     ----------
@@ -87,6 +89,8 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
         The codes of the languages whose built-in stop words were used.
     stop_words_ : set of str
         The stop words that were used.
+    text_column_ : column name or None
+        The text column that ``fit`` found in a data frame. ``transform`` reads the same one.
 
     Examples
     --------
@@ -143,6 +147,7 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
         self._check_parameters()
         analyses = list(self._analyze(as_documents(X, self.text, self.time)))
         self._learn(lambda: analyses)
+        self.text_column_ = learn_text_column(self, X)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> TermMatrix:
@@ -151,6 +156,7 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
         documents = as_documents(X, self.text, self.time)
         analyses = list(self._analyze(documents))
         self._learn(lambda: analyses)
+        self.text_column_ = learn_text_column(self, X)
         return self._count(documents, analyses)
 
     def fit_batches(self, batches: Iterable[Any]) -> Self:
@@ -166,9 +172,11 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
         """
         self._check_parameters()
         with tempfile.TemporaryFile() as spool:
-            n_parts = 0
+            n_parts, column = 0, None
             for batch in batches:
-                for analysis in self._analyze(as_documents(batch, self.text, self.time)):
+                column = learn_text_column(self, batch) if column is None else column
+                documents = as_documents(batch, self.text if column is None else column, self.time)
+                for analysis in self._analyze(documents):
                     pickle.dump(analysis, spool, protocol=pickle.HIGHEST_PROTOCOL)
                     n_parts += 1
 
@@ -177,6 +185,7 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
                 return (pickle.load(spool) for _ in range(n_parts))
 
             self._learn(replay, _CAPACITY)
+        self.text_column_ = column
         return self
 
     def transform(self, X: Any) -> TermMatrix:
@@ -190,7 +199,7 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
             if self.vocabulary is not None:
                 return self.fit_transform(X)
             check_is_fitted(self)
-        documents = as_documents(X, self.text, self.time)
+        documents = as_documents(X, text_column(self, X), self.time)
         return self._count(documents, self._analyze(documents))
 
     def inverse_transform(self, X: Any) -> list[NDArray[np.object_]]:

@@ -17,6 +17,7 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import sktopic
 from sktopic import ELDA, ETM, DynamicETM, EntityAwareVectorizer, EntityLinker
 from sktopic.datasets import load_sotu
 from sktopic.models import unwrap
@@ -98,6 +99,47 @@ def test_pandas_output_keeps_the_index(make_em_model, dated_frame):
     assert list(table.columns) == list(pipe.get_feature_names_out())
     assert_array_equal(table, expected)
     assert pipe.set_output(transform="polars").transform(frame).shape == (240, 3)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.MultiIndex.from_product([range(100), ["a", "b", "c"]]),
+        pd.DatetimeIndex(pd.date_range("2020", periods=300, tz="Asia/Tokyo"), freq=None),
+        pd.period_range("2000", periods=300, freq="M"),
+    ],
+)
+def test_pandas_output_keeps_the_kind_of_index(dated_frame, index):
+    pipe = pipeline(ETM(3, random_state=0)).set_output(transform="pandas")
+    pd.testing.assert_index_equal(pipe.fit_transform(dated_frame.set_axis(index)).index, index)
+
+
+@pytest.mark.parametrize("first_step", [0, 1])
+def test_every_frame_is_read_by_the_column_of_the_fit(texts, first_step, tmp_path):
+    pipe = pipeline(ETM(3, random_state=0))[first_step:].fit(pd.DataFrame({"title": "Note", "review": texts}))
+    row = pd.DataFrame({"title": [texts[1]], "review": ["wheat barley"]})
+    expected = pipe.transform(["wheat barley"])
+    sktopic.save(pipe, tmp_path / "model.sktopic")
+
+    assert_array_equal(sktopic.load(tmp_path / "model.sktopic").transform(row), expected)
+    assert_array_equal(sktopic.tables.analyze(pipe, row).proportions, expected)
+    assert_array_equal(pipe.transform(pd.DataFrame({"other": ["wheat barley"]})), expected)
+
+
+def test_text_in_any_container_is_sent_to_a_vectorizer(dated_frame):
+    for data in (dated_frame, dated_frame["text"], dated_frame["text"].to_numpy(), np.array(["wheat"])):
+        with pytest.raises(ValueError, match="Put a vectorizer in front"):
+            ETM(3).fit(data)
+
+
+def test_a_search_on_a_plain_matrix_is_told_how_to_pass_times(dated_frame):
+    X, dates = CountVectorizer().fit_transform(dated_frame["text"]), dated_frame["date"]
+    search = GridSearchCV(
+        DynamicETM(3, random_state=0), {"period": ["year"]}, cv=SHUFFLED, error_score="raise"
+    )
+    with pytest.raises(ValueError, match=r"TermMatrix\(X, times="):
+        search.fit(X, timestamps=dates)
+    assert len(search.fit(sktopic.TermMatrix(X, times=dates)).best_estimator_.periods_) == 5
 
 
 def test_a_parallel_search_gives_the_serial_scores(make_em_model, dated_frame, tmp_path):
