@@ -64,7 +64,7 @@ def read_counts(X: Any, whom: str) -> sp.csr_matrix:
 def _starts_with_text(X: Any) -> bool:
     if hasattr(X, "head"):  # A pandas or Polars frame or Series.
         X = np.asarray(X.head(1))
-    cells = X[:1] if isinstance(X, list | tuple | np.ndarray) and getattr(X, "ndim", 1) else [X]
+    cells = X[:1] if isinstance(X, list | tuple | np.ndarray) and getattr(X, "ndim", 1) > 0 else [X]
     if isinstance(cells, np.ndarray):
         cells = cells.ravel().tolist() if cells.dtype.kind in "OU" else []
     return any(isinstance(cell, str | Document) for cell in cells)
