@@ -48,6 +48,7 @@ def test_elda(script, texts, tmp_path):
     assert {"themes-pca.png", "themes-lda.html", "themes-elda.html"} <= {p.name for p in tmp_path.iterdir()}
 
 
+@pytest.mark.filterwarnings("ignore:.* topics are near copies")  # Ten topics, for three themes.
 def test_wikification(script, texts, themes, tmp_path, monkeypatch):
     texts, rows = pd.Series(texts[:60]), np.arange(60)
     dates = np.where(rows < 30, "2025-01-15", "2025-04-15")
@@ -78,7 +79,7 @@ def test_wikification(script, texts, themes, tmp_path, monkeypatch):
     assert (defaults["perplexity"] < 0.7 * defaults["unigram"]).all()
     assert (defaults["fair score"] > 0.1).all()
     assert (defaults["sections"].dropna() > 0.5).all()
-    entities = runs.groupby("links")["entities"].agg(["min", "max"])
+    entities = defaults.groupby("links")["entities"].agg(["min", "max"])
     assert entities.loc["none", "max"] == 0
     assert entities.loc["gold"].tolist() == [1, 1]
     assert entities.loc["ours", "min"] > 1

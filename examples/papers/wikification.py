@@ -38,7 +38,6 @@ MODELS = {
 VARIANTS = [
     ("ETM", "published", "Wikipedia2Vec"),
     ("DSNTM", "published", "Wikipedia2Vec"),
-    ("ETM", "published", "corpus"),
     ("ETM", "default", "Wikipedia2Vec"),
     ("DSNTM", "default", "Wikipedia2Vec"),
     ("ETM", "default", "corpus"),
@@ -155,13 +154,15 @@ def run_corpus(corpus, part, options):
 
 
 def draw(keyword, part, options):
-    """The paper's figure 3: DSNTM's topics that give the keyword and its entities the most probability."""
+    """The paper's figure 3: three topics of the keyword with links, and the first one's like without."""
     model = make_model("DSNTM", "default", "Wikipedia2Vec", options)
-    for links, n_topics in ("ours", 3), ("none", 1):
-        fitted = Trial(part, links, 0, {}).fit(model)
-        is_keyword = [keyword in term.lower() for term in fitted.terms_]
-        topics = np.argsort(-fitted.components_[:, is_keyword].sum(axis=1))[:n_topics]
-        ax = plot.terms_by_period(fitted, topics=topics.tolist(), n_periods=7)
+    linked, plain = (Trial(part, links, 0, {}).fit(model) for links in ("ours", "none"))
+    is_keyword = [keyword in term.lower() for term in linked.terms_]
+    topics = np.argsort(-linked.components_[:, is_keyword].sum(axis=1))[:3].tolist()
+    first = set(linked.top_terms(25)[topics[0]])
+    like = int(np.argmax([len(first.intersection(terms)) for terms in plain.top_terms(25)]))
+    for links, fitted, shown in ("ours", linked, topics), ("none", plain, like):
+        ax = plot.terms_by_period(fitted, topics=shown, n_periods=7)
         save_figure(ax.figure, options.out / f"{keyword}-links-{links}.png")
 
 
@@ -197,7 +198,7 @@ def main(argv=None):
     runs.to_csv(options.out / "runs.csv", index=False)
     by = ["corpus", "settings", "vectors", "model", "links"]
     runs = runs.sort_values(by, kind="stable")
-    on_both = runs[(runs["model"] == "ETM") | (runs["settings"] == "default") & (runs["model"] == "DSNTM")]
+    on_both = runs[(runs["settings"] == "default") & (runs["model"] != "random walk")]
     tables = {
         "Test figures": means(runs, by, DIGITS),
         "With links, less without": changes(runs, by, "links", "none", DIGITS),
