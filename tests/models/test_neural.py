@@ -73,17 +73,19 @@ def test_published_model_recovers_planted_topics_from_the_best_of_three_starts()
     assert np.abs(model.transform(X)[:, matched[1]] - MIXTURES).sum(axis=1).mean() / 2 < 0.15
 
 
-@pytest.mark.parametrize("name", ["detm", "dsntm"])
-def test_published_model_learns_drift_and_prevalence(name):
+# At D-ETM's rate, the attention's path would depend on how the processor rounds.
+@pytest.mark.parametrize(("name", "rate", "epochs"), [("detm", 0.003, 30), ("dsntm", 0.001, 40)])
+def test_published_model_learns_drift_and_prevalence_from_the_best_of_three_starts(name, rate, epochs):
     source = np.random.default_rng(0)
     times = np.arange(600) % 2
     first = source.random(600) < np.where(times, 0.2, 0.8)
     topics = np.where(
         first[:, None], PLANTED[0], np.where(times[:, None], PLANTED[1] + PLANTED[2], 2 * PLANTED[1]) / 2
     )
-    settings = {"hidden_size": 32, "batch_size": 100, "learning_rate": 0.003, "max_iter": 30}
-    model = MODELS[name](2, preset="published", random_state=0, **settings)
-    model.fit(source.multinomial(80, topics), timestamps=times)
+    settings = {"hidden_size": 32, "batch_size": 100, "learning_rate": rate, "max_iter": epochs}
+    counts = dated(source.multinomial(80, topics), n_periods=2)
+    fits = [MODELS[name](2, preset="published", random_state=seed, **settings) for seed in range(3)]
+    model = max(fits, key=lambda fit: fit.fit(counts).score(counts))
     steady = np.abs(model.components_ - PLANTED[0]).sum(axis=1).argmin()
     assert model.prevalence_[0, steady] > model.prevalence_[1, steady] + 0.4
     early, late = (model.components_at(time)[1 - steady, PLANTED[2].argmax()] for time in (0, 1))
