@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sktopic.text.inputs import name_rows
-from sktopic.text.times import parse_times, years_to_dates
+from sktopic.text.times import numbers_to_dates, parse_times
 
 MAX_PERIODS = 10_000
 
@@ -80,6 +80,10 @@ class Timeline:
         times = parse_times(times)
         if not len(times):
             raise ValueError("There are no times to make periods from.")
+        # Spreadsheets hand over 20240131 as a number. Only a numeric width says that it is meant as one.
+        if times.dtype.kind != "M" and isinstance(period, str) and times.min() > 9999:
+            dates = numbers_to_dates(times)
+            times = times if np.isnat(dates).any() else dates
         unit, width = _choose_period(times) if period == "auto" else _read_period(period, times)
         return cls(unit, width, np.empty(0, dtype=np.int64)).extended(times)
 
@@ -121,7 +125,7 @@ class Timeline:
     def _cells_of(self, values: Any) -> NDArray[np.int64]:
         times = parse_times(values)
         if self.unit != _NUMBERS and times.dtype.kind != "M":
-            numbers, times = times, years_to_dates(times)
+            numbers, times = times, numbers_to_dates(times)
             if rows := np.flatnonzero(np.isnat(times)).tolist():
                 raise ValueError(
                     f"The periods follow the calendar, but there is a number that is no year in "

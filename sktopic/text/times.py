@@ -65,11 +65,15 @@ def parse_times(values: Any) -> np.ndarray:
     return times
 
 
-def years_to_dates(years: np.ndarray) -> np.ndarray:
-    """The first day of each year, or NaT for a number that is no whole year of four digits."""
-    is_year = (years >= 1000) & (years <= 9999) & (np.floor(years) == years)
-    dates = (np.where(is_year, years, 0).astype(np.int64) - 1970).astype("datetime64[Y]").astype(DATETIME)
-    return np.where(is_year, dates, np.datetime64("NaT"))
+def numbers_to_dates(numbers: np.ndarray) -> np.ndarray:
+    """The first moment of 2024, 202401 or 20240131, and NaT for a number that is none of those."""
+    whole = np.where((np.floor(numbers) == numbers) & (np.abs(numbers) < 1e8), numbers, 0).astype(np.int64)
+    digits = np.select([whole < 10**4, whole < 10**6], [whole * 10**4 + 101, whole * 100 + 1], whole)
+    year, month, day = digits // 10**4, digits // 100 % 100, digits % 100
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    dates = months.astype("datetime64[D]") + (day - 1)
+    is_date = (year >= 1000) & (month >= 1) & (month <= 12) & (dates.astype("datetime64[M]") == months)
+    return np.where(is_date, dates.astype(DATETIME), np.datetime64("NaT"))
 
 
 def _as_array(values: Any) -> np.ndarray:
@@ -111,7 +115,7 @@ def _parse_objects(values: np.ndarray) -> np.ndarray:
         "Day and month are ambiguous in {rows}. Say which comes first by converting the column, "
         "as in pandas.to_datetime(times, format='%d/%m/%Y').",
     )
-    dates = years_to_dates(numbers)
+    dates = numbers_to_dates(numbers)
     if is_date.any():
         dates[is_date] = pd.to_datetime(distinct[is_date], errors="coerce").to_numpy(DATETIME)
     if day_first:

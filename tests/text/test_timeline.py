@@ -114,6 +114,15 @@ def test_bad_periods_are_explained(times, period, message):
         Timeline.fit(times, period)
 
 
+def test_dates_that_arrive_as_integers_follow_the_calendar():
+    timeline = Timeline.fit([20191231, 20200101, 20200229], "month")
+    assert [str(label) for label in timeline.labels] == ["2019-12", "2020-01", "2020-02"]
+    assert timeline.locate([20200131, 202002, 2019]).tolist() == [1, 2, 0]
+    assert labels([201911, 201912, 202001] * 50) == ["2019-11", "2019-12", "2020-01"]
+    assert labels([20191231, 20200101], 1000) == ["20191000", "20200000"]
+    assert labels([20190228, 20190229]) == ["20190228", "20190229"]  # 2019 had no such day.
+
+
 def test_dates_and_plain_numbers_do_not_mix():
     with pytest.raises(ValueError, match="no year"):
         Timeline.fit(["2001-01-01"]).locate([3])
