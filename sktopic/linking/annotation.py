@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -18,13 +17,12 @@ from sktopic.linking.tables import Tables
 from sktopic.linking.titles import lacks_capitals
 from sktopic.linking.user_names import UserNames
 from sktopic.text import Mention
-from sktopic.text.document import disjoint_mentions
+from sktopic.text.document import disjoint_mentions, mention_from_fields
 from sktopic.text.tokenizer import batches
 
 # A longer text is linked in passages, which bounds memory.
 PASSAGE_LENGTH = 200_000
 
-_mention = partial(tuple.__new__, Mention)
 Span = tuple[int, int]
 
 
@@ -186,7 +184,7 @@ def _mentions(tokens: sc.Scan, names: Names) -> list[list[Mention]]:
     for at in np.flatnonzero(dotted).tolist():
         ends[at] += tokens.texts[tokens.owners[lasts[at]]].startswith(".", ends[at])
     columns = (tokens.starts[firsts], ends, titles, scores)
-    mentions = list(map(_mention, zip(*(column.tolist() for column in columns), strict=True)))
+    mentions = list(map(mention_from_fields, zip(*(column.tolist() for column in columns), strict=True)))
     return [
         mentions[start:stop] for start, stop in pairwise(np.searchsorted(firsts, tokens.offsets).tolist())
     ]

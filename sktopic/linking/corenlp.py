@@ -80,7 +80,9 @@ class CoreNLPLinker(LinkerMixin, TransformerMixin, BaseEstimator, auto_wrap_outp
         # The client counts in milliseconds, and waits twice as long as it is told to.
         client = server.CoreNLPClient(server.StartServer.DONT_START, self.endpoint, self.timeout * 500)
         documents = as_documents(X, text_column(self, X), self.time)
-        return Parallel(self.n_jobs, backend="threading")(delayed(self._link)(client, d) for d in documents)
+        requests = (delayed(self._link)(client, document) for document in documents)
+        documents[:] = Parallel(self.n_jobs, backend="threading")(requests)
+        return documents
 
     def _link(self, client: Any, document: Document) -> Document:
         text = _UNSENDABLE.sub(" ", document.text)

@@ -121,9 +121,10 @@ class EntityLinker(LinkerMixin, TransformerMixin, BaseEstimator, auto_wrap_outpu
             mentions = self._recall_or_link(documents, knowledge_base, settings)
         else:
             mentions = self._link(_find_names(self.finder, documents), knowledge_base, settings)
-        return [
+        documents[:] = [
             Document(old.text, old.time, new, old.id) for old, new in zip(documents, mentions, strict=True)
         ]
+        return documents
 
     def fit_transform(self, X: Any, y: Any = None) -> list[Document]:
         """The same as ``fit(X).transform(X)``."""

@@ -31,7 +31,7 @@ from sktopic.models.partitions import InMemory, Partitions
 from sktopic.models.steering import membership, merged_seeds, seed_columns
 from sktopic.models.training import Training, all_or_nothing, progress, warn_of_faults
 from sktopic.models.vectors import find_vectors
-from sktopic.text import ENTITY_PREFIX, Timeline
+from sktopic.text import ENTITY_PREFIX, TermMatrix, Timeline
 from sktopic.text.ranking import highest
 
 Kind = Literal["all", "words", "entities"]
@@ -135,10 +135,8 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         wanted = (
             getattr(self, "_sklearn_output_config", {}).get("transform") or get_config()["transform_output"]
         )
-        if wanted == "pandas" and getattr(X, "ids", None) is not None:
-            # Only from a list does pandas make a MultiIndex of tuples, or a date index of dates.
-            labels = X.ids.tolist() if X.ids.dtype == object else X.ids
-            return pd.DataFrame(proportions, index=pd.Index(labels))
+        if wanted == "pandas" and isinstance(X, TermMatrix):
+            return pd.DataFrame(proportions, index=X.row_index())
         return proportions
 
     def perplexity(self, X: Any) -> float:

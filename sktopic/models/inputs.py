@@ -78,8 +78,12 @@ def with_times(X: Any, timestamps: Any) -> Any:
     times, data = parse_times(timestamps), describe(X, matrix)
     if len(times) != matrix.shape[0]:
         raise ValueError(f"timestamps has {len(times):,} entries, but X has {matrix.shape[0]:,} rows.")
-    ids = X.index if isinstance(X, pd.DataFrame) else getattr(X, "ids", None)
-    return TermMatrix(matrix, terms=data.terms, ids=ids, times=times, token_order=data.token_order)
+    ids, names = getattr(X, "ids", None), getattr(X, "id_names", None)
+    if isinstance(X, pd.DataFrame):
+        ids, names = X.index, list(X.index.names)
+    return TermMatrix(
+        matrix, terms=data.terms, ids=ids, id_names=names, times=times, token_order=data.token_order
+    )
 
 
 def check_same_terms(terms: NDArray[np.object_] | None, expected: NDArray[np.object_] | None) -> None:

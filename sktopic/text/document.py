@@ -84,11 +84,12 @@ class Document:
         return f'<div style="white-space:pre-wrap">{highlight(self)}</div>'
 
 
-_mention_from_fields = partial(tuple.__new__, Mention)
+# Several times quicker than calling the class.
+mention_from_fields = partial(tuple.__new__, Mention)
 
 
 def _unpickle_document(text: str, time: Any, id: Hashable, *columns: tuple) -> Document:
-    return Document(text, time, map(_mention_from_fields, zip(*columns, strict=True)), id)
+    return Document(text, time, map(mention_from_fields, zip(*columns, strict=True)), id)
 
 
 def disjoint_mentions(mentions: Iterable[Mention]) -> list[Mention]:

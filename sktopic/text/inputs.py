@@ -15,7 +15,14 @@ from sktopic.text.columns import AmbiguousTime, Columns
 from sktopic.text.document import Document
 
 
-def as_documents(data: Any, text: Hashable = None, time: Hashable = None) -> list[Document]:
+class DocumentList(list[Document]):
+    """A list of documents that remembers the frame they came from, for a pipeline's later steps."""
+
+    read_from: tuple[Hashable, Hashable] | None = None  # The text and time columns.
+    id_names: list[Hashable] | None = None  # Those of a pandas index.
+
+
+def as_documents(data: Any, text: Hashable = None, time: Hashable = None) -> DocumentList:
     """Read a corpus: one :class:`Document` for each row, in order.
 
     Parameters
@@ -37,11 +44,15 @@ def as_documents(data: Any, text: Hashable = None, time: Hashable = None) -> lis
     """
     if nw.dependencies.is_polars_lazyframe(data):
         data = data.collect()
-    ids = data.index.tolist() if isinstance(data, pd.Series | pd.DataFrame) else None
+    documents, ids = DocumentList(), None
+    if isinstance(data, pd.Series | pd.DataFrame):
+        ids, documents.id_names = data.index.tolist(), list(data.index.names)
+    elif isinstance(data, DocumentList):
+        documents.read_from, documents.id_names = data.read_from, data.id_names
     times: list | None
     if isinstance(data, pd.DataFrame) or nw.dependencies.is_into_dataframe(data):
         columns = Columns(data)
-        text_name, time_name = columns.find(text, time)
+        text_name, time_name = documents.read_from = columns.find(text, time)
         values = columns.values(text_name)
         if isinstance(time_name, AmbiguousTime):
             times = [time_name] * len(values)
@@ -52,7 +63,7 @@ def as_documents(data: Any, text: Hashable = None, time: Hashable = None) -> lis
     if times is None and ids is not None and isinstance(data.index, pd.DatetimeIndex | pd.PeriodIndex):
         times = ids
 
-    documents, missing = [], []
+    missing = []
     nothing = [None] * len(values)
     for row, (value, when, label) in enumerate(zip(values, times or nothing, ids or nothing, strict=True)):
         if isinstance(value, str):
@@ -74,6 +85,16 @@ def as_documents(data: Any, text: Hashable = None, time: Hashable = None) -> lis
             f"The text is missing in {name_rows(missing)}; each counts as an empty document.", stacklevel=2
         )
     return documents
+
+
+def check_columns_read(documents: DocumentList, text: Hashable, time: Hashable) -> None:
+    """Refuse a choice of columns that comes too late, because an earlier step has read others."""
+    for name, wanted, read in zip(("text", "time"), (text, time), documents.read_from or (), strict=False):
+        if wanted is not None and wanted != read:
+            raise ValueError(
+                f"{name}={wanted!r} cannot take effect, because an earlier step has already read the frame. "
+                f"Give it to the pipeline's first step, as in EntityLinker({name}={wanted!r})."
+            )
 
 
 def is_missing(value: Any) -> bool:

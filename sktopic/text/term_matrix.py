@@ -40,6 +40,8 @@ class TermMatrix(sparse.csr_matrix):
         One for each column.
     ids : sequence, optional
         The rows' labels.
+    id_names : list, optional
+        The names of the pandas index that the labels came from.
     times : sequence, optional
         The rows' times, parsed or not.
     token_order : TokenOrder, optional
@@ -48,6 +50,7 @@ class TermMatrix(sparse.csr_matrix):
 
     terms: NDArray[np.object_] | None = None
     ids: np.ndarray | None = None
+    id_names: list | None = None
     times: np.ndarray | None = None
     token_order: TokenOrder | None = None
 
@@ -60,11 +63,13 @@ class TermMatrix(sparse.csr_matrix):
         *,
         terms: Any = None,
         ids: Any = None,
+        id_names: list | None = None,
         times: Any = None,
         token_order: TokenOrder | None = None,
         **options: Any,
     ) -> None:
         super().__init__(arg1, shape=shape, dtype=dtype, copy=copy, **options)
+        self.id_names = id_names
         given = {"terms": terms, "ids": ids, "times": times, "token_order": token_order}
         for name, values in given.items():
             if values is None:
@@ -106,9 +111,17 @@ class TermMatrix(sparse.csr_matrix):
         """Convert the counts to another type. The attributes are shared."""
         return self._annotate(super().astype(dtype, casting=casting, copy=copy))
 
+    def row_index(self) -> pd.Index | None:
+        """The rows' ids as a pandas index, if they have any."""
+        if self.ids is None:
+            return None
+        # Only from a list does pandas make a MultiIndex of tuples, or a date index of dates.
+        index = pd.Index(self.ids.tolist() if self.ids.dtype == object else self.ids)
+        return index.set_names(self.id_names) if len(self.id_names or ()) == index.nlevels else index
+
     def _annotate(self, other: "TermMatrix") -> "TermMatrix":
         other.terms, other.ids, other.times = self.terms, self.ids, self.times
-        other.token_order = self.token_order
+        other.id_names, other.token_order = self.id_names, self.token_order
         return other
 
     def _selection(self, key: Any) -> tuple[np.ndarray | None, np.ndarray | None] | None:

@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 from sktopic.text.analysis import ACCENT_STRIPPERS, Analysis, Analyzer, add_ngrams
 from sktopic.text.columns import learn_text_column, text_column
 from sktopic.text.document import ENTITY_PREFIX, Document
-from sktopic.text.inputs import as_documents
+from sktopic.text.inputs import DocumentList, as_documents, check_columns_read
 from sktopic.text.stop_words import detect_languages, get_stop_words, language_code
 from sktopic.text.term_matrix import TermMatrix, object_array
 from sktopic.text.token_order import TokenOrder
@@ -144,20 +144,12 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the vocabulary from anything that :func:`as_documents` reads."""
-        self._check_parameters()
-        analyses = list(self._analyze(as_documents(X, self.text, self.time)))
-        self._learn(lambda: analyses)
-        self.text_column_ = learn_text_column(self, X)
+        self._fit(X)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> TermMatrix:
         """Learn the vocabulary and count its terms, tokenizing only once."""
-        self._check_parameters()
-        documents = as_documents(X, self.text, self.time)
-        analyses = list(self._analyze(documents))
-        self._learn(lambda: analyses)
-        self.text_column_ = learn_text_column(self, X)
-        return self._count(documents, analyses)
+        return self._count(*self._fit(X))
 
     def fit_batches(self, batches: Iterable[Any]) -> Self:
         """Learn the vocabulary from a corpus larger than memory, reading it once.
@@ -176,6 +168,7 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
             for batch in batches:
                 column = learn_text_column(self, batch) if column is None else column
                 documents = as_documents(batch, self.text if column is None else column, self.time)
+                check_columns_read(documents, self.text, self.time)
                 for analysis in self._analyze(documents):
                     pickle.dump(analysis, spool, protocol=pickle.HIGHEST_PROTOCOL)
                     n_parts += 1
@@ -228,6 +221,15 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
         if tokenizer is None and self.token_pattern is not None:
             tokenizer = re.compile(self.token_pattern).findall
         return Analyzer(self.lowercase, self.strip_accents, self.preprocessor, tokenizer)
+
+    def _fit(self, X: Any) -> tuple[DocumentList, list[Analysis]]:
+        self._check_parameters()
+        documents = as_documents(X, self.text, self.time)
+        check_columns_read(documents, self.text, self.time)
+        analyses = list(self._analyze(documents))
+        self._learn(lambda: analyses)
+        self.text_column_ = learn_text_column(self, X)
+        return documents, analyses
 
     def _analyze(self, documents: list[Document]) -> Iterator[Analysis]:
         parts = list(batches([document.text for document in documents], _PART_CHARACTERS)) or [slice(0)]
@@ -296,7 +298,7 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
         least, most = self.ngram_range
         return (analysis.terms, order) if most == 1 else add_ngrams(analysis.terms, order, least, most)
 
-    def _count(self, documents: list[Document], analyses: Iterable[Analysis]) -> TermMatrix:
+    def _count(self, documents: DocumentList, analyses: Iterable[Analysis]) -> TermMatrix:
         counts, orders = [], []
         for analysis in analyses:
             # A name that is a stop word goes, and takes its words with it.
@@ -319,6 +321,7 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
             counts[0] if len(counts) == 1 else sparse.vstack(counts, format="csr"),
             terms=self.terms_,
             ids=None if all(label is None for label in ids) else ids,
+            id_names=documents.id_names,
             times=None if all(time is None for time in times) else times,
             token_order=TokenOrder.concatenate(orders) if orders else None,
         )

@@ -104,14 +104,24 @@ def test_pandas_output_keeps_the_index(make_em_model, dated_frame):
 @pytest.mark.parametrize(
     "index",
     [
-        pd.MultiIndex.from_product([range(100), ["a", "b", "c"]]),
+        pd.MultiIndex.from_product([range(100), ["a", "b", "c"]], names=["speech", "part"]),
         pd.DatetimeIndex(pd.date_range("2020", periods=300, tz="Asia/Tokyo"), freq=None),
-        pd.period_range("2000", periods=300, freq="M"),
+        pd.period_range("2000", periods=300, freq="M", name="month"),
     ],
 )
 def test_pandas_output_keeps_the_kind_of_index(dated_frame, index):
     pipe = pipeline(ETM(3, random_state=0)).set_output(transform="pandas")
     pd.testing.assert_index_equal(pipe.fit_transform(dated_frame.set_axis(index)).index, index)
+
+
+@pytest.mark.parametrize("late", [{"text": "title"}, {"time": "revised"}])
+def test_a_column_that_is_named_behind_the_linker_is_not_ignored(dated_frame, late):
+    frame = dated_frame.assign(title="Wheat", revised=2010)
+    with pytest.raises(ValueError, match="first step"):
+        make_pipeline(EntityLinker(), EntityAwareVectorizer(**late)).fit(frame)
+    agreed = make_pipeline(EntityLinker(**late), EntityAwareVectorizer(max_df=1.0, **late))
+    X = agreed.fit_transform(frame)
+    assert X.terms.tolist() == ["wheat"] if "text" in late else set(X.times) == {2010}
 
 
 @pytest.mark.parametrize("first_step", [0, 1])
