@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.compose import ColumnTransformer
 
 from sktopic.models.chain import FittedChain, unwrap
 from sktopic.text import ENTITY_PREFIX, Document, as_documents
@@ -47,6 +48,7 @@ def likelihood_scorer(estimator: Any, X: Any, y: Any = None) -> float:
     ----------
     estimator : fitted pipeline or search
         It must take documents, so it starts with a linker or a vectorizer, ours or scikit-learn's.
+        The model may also be scikit-learn's ``LatentDirichletAllocation``.
     X : documents
     y : ignored
 
@@ -63,6 +65,11 @@ def likelihood_scorer(estimator: Any, X: Any, y: Any = None) -> float:
             "text, and the texts. On one fixed matrix, the model's own score is already fair."
         )
     first = chain.steps[0]
+    if isinstance(first, ColumnTransformer):
+        raise TypeError(
+            "likelihood_scorer rewrites the texts, so the first step must take texts. In place of the "
+            "ColumnTransformer, pass the column itself, or name it in EntityAwareVectorizer(text=...)."
+        )
     documents = as_documents(X, text_column(first, X), getattr(first, "time", None))
     observed, held_out = _hold_out(documents)
     analysis = Analyzer().analyze([Document(text) for text in (*(part.text for part in observed), *held_out)])
@@ -182,7 +189,7 @@ class _Mixtures:
     @classmethod
     def infer(cls, model: Any, matrix: Any) -> "_Mixtures":
         proportions = np.asarray(model.transform(matrix), dtype=np.float64)
-        share = float(model.background_share_)
+        share = getattr(model, "background_share_", 0.0)
         weights = np.column_stack([(1 - share) * proportions, np.full(len(proportions), share)])
         return cls(
             model, weights, model.timeline_.locate(matrix.times) if hasattr(model, "timeline_") else None
@@ -191,11 +198,10 @@ class _Mixtures:
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         model = self.model
         if self.periods is None:
-            yield (
-                np.arange(len(self.weights)),
-                self.weights,
-                np.vstack([model.components_, model.background_], dtype=float),
-            )
+            # scikit-learn's LDA keeps counts in components_, and has no background.
+            topics = model.components_ / model.components_.sum(axis=1, keepdims=True)
+            background = getattr(model, "background_", np.zeros(topics.shape[1]))
+            yield np.arange(len(self.weights)), self.weights, np.vstack([topics, background], dtype=float)
             return
         labels = model.timeline_.labels
         for period in np.unique(self.periods):

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 
@@ -51,6 +53,13 @@ def test_the_gain_is_near_what_the_true_themes_give_with_or_without_links(texts)
     assert score(texts, CountVectorizer(max_df=0.7)) == pytest.approx(plain, rel=0.03)
 
 
+def test_scikit_learns_lda_is_scored_on_the_same_scale(texts):
+    # Some of its random starts merge two themes.
+    starts = [LatentDirichletAllocation(3, random_state=seed) for seed in range(4)]
+    theirs = max(score(texts, CountVectorizer(max_df=0.7), model=lda) for lda in starts)
+    assert theirs == pytest.approx(score(texts, CountVectorizer(max_df=0.7)), rel=0.05)
+
+
 def test_an_entity_predicts_all_the_words_of_its_mentions():
     rng = np.random.default_rng(0)
     gold = []
@@ -89,3 +98,5 @@ def test_refusals(texts):
         likelihood_scorer(pipeline[-1], pipeline[0].transform(texts))
     with pytest.raises(ValueError, match="nothing to hold out"):
         likelihood_scorer(pipeline, ["wheat", ""])
+    with pytest.raises(TypeError, match="ColumnTransformer"):
+        score(pd.DataFrame({"text": texts}), make_column_transformer((CountVectorizer(), "text")))
