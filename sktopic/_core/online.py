@@ -10,8 +10,8 @@ from sktopic._core.expectation import Statistics
 from sktopic._core.sketch import extended
 from sktopic._core.topics import Embedding, smoothed, steered
 
-PASSES_PER_BATCH = 3
-UPDATES_PER_PASS = 2
+PASSES_PER_BATCH = 2
+UPDATES_PER_PASS = 4
 
 
 class BatchSolver(Solver):

@@ -119,11 +119,11 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             Or its rows in parts on a Dask cluster: a list of futures or delayed matrices, or a Dask array.
         y : ignored
         """
-        return self._learn(X, fresh=True)
+        return self._learn(X, partial=False)
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Update the topics with more documents, in memory that does not grow. Topics keep their numbers."""
-        return self._learn(X, fresh=not hasattr(self, "_fit_state"))
+        return self._learn(X, partial=True)
 
     def transform(self, X: Any) -> Floats:
         """Return each document's topic proportions, of shape (n_documents, n_components).
@@ -195,8 +195,9 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             raise ValueError(f"tol must be a number of at least 0, not {self.tol!r}.")
         auto_or_number(self.background, "background", below=1)
 
-    def _learn(self, X: Any, fresh: bool) -> Self:
+    def _learn(self, X: Any, partial: bool) -> Self:
         self._check_parameters()
+        fresh = not (partial and hasattr(self, "_fit_state"))
         device = choose_device(self.device)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         with all_or_nothing(self), progress(type(self).__name__, self.verbose) as report:
@@ -216,11 +217,11 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
                 # Empty documents teach nothing, but may have brought new periods.
                 self._store(self._fit_on_device())
                 return self
-            solver = self._solve(Training(corpus, census, data, report, rng, fresh))
+            solver = self._solve(Training(corpus, census, data, report, rng, fresh, partial))
             self._store(solver.fit)
             self.history_, self.n_iter_ = solver.history, len(solver.history)
         if fresh:
-            warn_of_faults(solver)
+            warn_of_faults(solver, partial)
         return self
 
     def _solve(self, training: Training) -> Solver:
@@ -238,7 +239,7 @@ class BaseTopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
                 "Call fit to start again, or reduce_topics for fewer."
             )
         solver = self._final_solver(solver)
-        solver.run(self.tol, math.inf if training.fresh else PASSES_PER_BATCH)
+        solver.run(self.tol, PASSES_PER_BATCH if training.partial else math.inf)
         return solver
 
     def _final_solver(self, solver: Solver) -> Solver:

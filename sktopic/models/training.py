@@ -26,6 +26,8 @@ class Training:
     rng: np.random.Generator
     fresh: bool
     """False if an earlier fit goes on."""
+    partial: bool
+    """Whether more batches may follow, so that settling on this one would only overfit it."""
 
 
 @contextmanager
@@ -51,9 +53,9 @@ def all_or_nothing(*estimators: Any) -> Iterator[None]:
         raise
 
 
-def warn_of_faults(solver: Solver) -> None:
+def warn_of_faults(solver: Solver, partial: bool) -> None:
     settings = solver.settings
-    if not solver.converged:
+    if not solver.converged and not partial:
         warnings.warn(
             f"The fit had not settled after max_iter={settings.max_iter} passes. Raise max_iter or tol.",
             ConvergenceWarning,
