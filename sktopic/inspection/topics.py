@@ -51,10 +51,10 @@ class Topics:
         self.is_entity = np.array([term.startswith(ENTITY_PREFIX) for term in self.terms])
         # scikit-learn's LDA keeps expected counts in components_, so its totals are the topics' sizes.
         totals = model.components_.sum(axis=1, dtype=np.float64)
-        self.components = np.maximum(model.components_ / totals[:, None], TINY)
+        self.components = np.maximum(self.chain.components, TINY)
         self.shares = np.asarray(getattr(model, "topic_shares_", totals / totals.sum()), dtype=np.float64)
-        self.background_share = getattr(model, "background_share_", 0.0)
-        self.background = self.background_share * getattr(model, "background_", np.zeros(len(self.terms)))
+        self.background_share = self.chain.background_share
+        self.background = self.background_share * self.chain.background
         self.weights = (1 - self.background_share) * self.shares
         self.frequencies = self.weights @ self.components + self.background
         self.labels = [self._label(topic) for topic in range(len(self))]
@@ -127,7 +127,7 @@ class Topics:
         own = self.is_entity & (probabilities >= (1 - 1e-6) * self._topical_frequencies)
         return highest(np.where(own, probabilities, -np.inf), n)
 
-    def term_shares(self, columns: ArrayLike) -> NDArray[np.float64]:
+    def term_shares(self, columns: list[int] | NDArray[np.intp]) -> NDArray[np.float64]:
         """The part of each term's uses that falls to each topic, as (n_topics, n_columns)."""
         return self.weights[:, None] * self.components[:, columns] / self.frequencies[columns]
 

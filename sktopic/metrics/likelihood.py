@@ -82,7 +82,7 @@ def likelihood_scorer(estimator: Any, X: Any, y: Any = None) -> float:
     shares, cut = _shares(chain, matrix, mentions, analysis.terms, _column_sums(seen))
     frequencies = _column_sums(counts) / counts.sum()
     lengths = np.asarray(unseen.sum(axis=1)).ravel()
-    mixtures = _Mixtures.infer(chain.model, matrix)
+    mixtures = _Mixtures.infer(chain, matrix)
     usual = sum(lengths[rows] @ weights @ topics for rows, weights, topics in mixtures) / lengths.sum()
     gain = 0.0
     for rows, weights, topics in mixtures:
@@ -182,26 +182,23 @@ class _Mixtures:
     A dynamic model has a group for each period, whose topics are made anew on each pass to save memory.
     """
 
-    model: Any
+    chain: FittedChain
     weights: np.ndarray
     periods: np.ndarray | None
 
     @classmethod
-    def infer(cls, model: Any, matrix: Any) -> "_Mixtures":
+    def infer(cls, chain: FittedChain, matrix: Any) -> "_Mixtures":
+        model, share = chain.model, chain.background_share
         proportions = np.asarray(model.transform(matrix), dtype=np.float64)
-        share = getattr(model, "background_share_", 0.0)
         weights = np.column_stack([(1 - share) * proportions, np.full(len(proportions), share)])
         return cls(
-            model, weights, model.timeline_.locate(matrix.times) if hasattr(model, "timeline_") else None
+            chain, weights, model.timeline_.locate(matrix.times) if hasattr(model, "timeline_") else None
         )
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        model = self.model
+        chain, model = self.chain, self.chain.model
         if self.periods is None:
-            # scikit-learn's LDA keeps counts in components_, and has no background.
-            topics = model.components_ / model.components_.sum(axis=1, keepdims=True)
-            background = getattr(model, "background_", np.zeros(topics.shape[1]))
-            yield np.arange(len(self.weights)), self.weights, np.vstack([topics, background], dtype=float)
+            yield np.arange(len(self.weights)), self.weights, np.vstack([chain.components, chain.background])
             return
         labels = model.timeline_.labels
         for period in np.unique(self.periods):

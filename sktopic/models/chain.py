@@ -31,6 +31,20 @@ class FittedChain:
             return placeholder_terms(self.model.components_.shape[1])
         return np.asarray(names, dtype=object)
 
+    @property
+    def components(self) -> NDArray[np.float64]:
+        """The topics, with rows that sum to 1. scikit-learn's LDA keeps expected counts instead."""
+        return self.model.components_ / self.model.components_.sum(axis=1, dtype=np.float64, keepdims=True)
+
+    @property
+    def background(self) -> NDArray[np.float64]:
+        """The distribution of common words, or zeros for a model without one."""
+        return getattr(self.model, "background_", np.zeros(self.model.components_.shape[1]))
+
+    @property
+    def background_share(self) -> float:
+        return getattr(self.model, "background_share_", 0.0)
+
     def vectorize(self, data: Any) -> Any:
         """Turn the pipeline's input into the model's."""
         for step in self.steps:
