@@ -167,9 +167,7 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
             n_parts, column = 0, None
             for batch in batches:
                 column = learn_text_column(self, batch) if column is None else column
-                documents = as_documents(batch, self.text if column is None else column, self.time)
-                check_columns_read(documents, self.text, self.time)
-                for analysis in self._analyze(documents):
+                for analysis in self._analyze(self._read_for_fit(batch, column)):
                     pickle.dump(analysis, spool, protocol=pickle.HIGHEST_PROTOCOL)
                     n_parts += 1
 
@@ -224,12 +222,17 @@ class EntityAwareVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_ke
 
     def _fit(self, X: Any) -> tuple[DocumentList, list[Analysis]]:
         self._check_parameters()
-        documents = as_documents(X, self.text, self.time)
-        check_columns_read(documents, self.text, self.time)
+        column = learn_text_column(self, X)
+        documents = self._read_for_fit(X, column)
         analyses = list(self._analyze(documents))
         self._learn(lambda: analyses)
-        self.text_column_ = learn_text_column(self, X)
+        self.text_column_ = column
         return documents, analyses
+
+    def _read_for_fit(self, X: Any, found_column: Hashable) -> DocumentList:
+        documents = as_documents(X, self.text if found_column is None else found_column, self.time)
+        check_columns_read(documents, self.text, self.time)
+        return documents
 
     def _analyze(self, documents: list[Document]) -> Iterator[Analysis]:
         parts = list(batches([document.text for document in documents], _PART_CHARACTERS)) or [slice(0)]
